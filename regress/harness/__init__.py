@@ -1,0 +1,1 @@
+"""Throwaway servers, and the means to drive Rowcast against them."""

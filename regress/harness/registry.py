@@ -1,0 +1,188 @@
+"""A stand-in for Confluent's Schema Registry: its REST API, for Avro, in memory.
+
+No real registry can be assembled from Maven Central alone. Apache Avro's own library parses the
+schemas and judges compatibility, at Confluent's default level, BACKWARD.
+"""
+
+import json
+import threading
+import warnings
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+from urllib.parse import unquote, urlsplit
+
+import avro.errors
+import avro.schema
+from avro.compatibility import ReaderWriterCompatibilityChecker, SchemaCompatibilityType
+
+from harness.server import HOST, free_port
+
+
+class RefusalError(Exception):
+    def __init__(self, status: HTTPStatus, error_code: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = {"error_code": error_code, "message": message}
+
+
+class Registry:
+    """Runs inside a `with` block, where stop and start keep its schemas and its port."""
+
+    def __init__(self) -> None:
+        self._port = free_port()
+        self.url = f"http://{HOST}:{self._port}"
+        self._lock = threading.Lock()
+        self._texts: list[str] = []  # A schema's id is its index plus 1.
+        self._subjects: dict[str, list[int]] = {}
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        self._http = _HttpServer(self._port, self)
+        threading.Thread(target=self._http.serve_forever, args=[0.05], daemon=True).start()
+
+    def stop(self) -> None:
+        self._http.shutdown()
+        self._http.server_close()
+
+    def schema(self, schema_id: int) -> Any:
+        return json.loads(self._text(schema_id))
+
+    def versions(self, subject: str) -> list[Any]:
+        return [self.schema(schema_id) for schema_id in self._subjects.get(subject, [])]
+
+    def register(self, subject: str, schema: object) -> int:
+        body = {"schema": json.dumps(schema)}
+        return int(self.answer("POST", ["subjects", subject, "versions"], body)["id"])
+
+    def answer(self, method: str, path: list[str], body: Any) -> Any:
+        with self._lock:
+            match [method, *path]:
+                case ["GET", "config"]:
+                    return {"compatibilityLevel": "BACKWARD"}
+                case ["GET", "schemas", "ids", number] if number.isdigit():
+                    return {"schema": self._text(int(number))}
+                case ["GET", "subjects"]:
+                    return sorted(self._subjects)
+                case ["GET", "subjects", subject, "versions"]:
+                    return list(range(1, len(self._ids(subject)) + 1))
+                case ["GET", "subjects", subject, "versions", version]:
+                    return self._version(subject, version)
+                case ["POST", "subjects", subject]:
+                    return self._look_up(subject, _compact(body))
+                case ["POST", "subjects", subject, "versions"]:
+                    return {"id": self._register(subject, _compact(body))}
+                case ["POST", "compatibility", "subjects", subject, "versions", version]:
+                    old = self._version(subject, version)["schema"]
+                    return {"is_compatible": not _conflicts(_compact(body), old)}
+        raise RefusalError(HTTPStatus.NOT_FOUND, 404, "HTTP 404 Not Found")
+
+    def _text(self, schema_id: int) -> str:
+        if not 1 <= schema_id <= len(self._texts):
+            raise RefusalError(HTTPStatus.NOT_FOUND, 40403, f"Schema {schema_id} not found")
+        return self._texts[schema_id - 1]
+
+    def _ids(self, subject: str) -> list[int]:
+        if subject not in self._subjects:
+            raise RefusalError(HTTPStatus.NOT_FOUND, 40401, f"Subject '{subject}' not found.")
+        return self._subjects[subject]
+
+    def _version(self, subject: str, version: str) -> dict[str, Any]:
+        ids = self._ids(subject)
+        numbers = {str(n): n for n in range(1, len(ids) + 1)} | {"latest": len(ids), "-1": len(ids)}
+        if version not in numbers:
+            raise RefusalError(HTTPStatus.NOT_FOUND, 40402, f"Version {version} not found.")
+        schema_id = ids[numbers[version] - 1]
+        text = self._text(schema_id)
+        return {"subject": subject, "version": numbers[version], "id": schema_id, "schema": text}
+
+    def _look_up(self, subject: str, text: str) -> dict[str, Any]:
+        for number, schema_id in enumerate(self._ids(subject), 1):
+            if self._text(schema_id) == text:
+                return self._version(subject, str(number))
+        raise RefusalError(HTTPStatus.NOT_FOUND, 40403, "Schema not found")
+
+    def _register(self, subject: str, text: str) -> int:
+        ids = self._subjects.get(subject, [])
+        schema_id = [*self._texts, text].index(text) + 1
+        if schema_id in ids:
+            return schema_id
+        if ids and (conflicts := _conflicts(text, self._text(ids[-1]))):
+            message = (
+                "Schema being registered is incompatible with an earlier schema"
+                f' for subject "{subject}", details: {conflicts}'
+            )
+            raise RefusalError(HTTPStatus.CONFLICT, 409, message)
+        if schema_id > len(self._texts):
+            self._texts.append(text)
+        self._subjects[subject] = [*ids, schema_id]
+        return schema_id
+
+
+def _parse(text: str) -> avro.schema.Schema:
+    with warnings.catch_warnings():
+        # Avro's rule for a logical type that makes no sense is to ignore it.
+        warnings.simplefilter("ignore", avro.errors.IgnoredLogicalType)
+        return avro.schema.parse(text)
+
+
+def _compact(body: Any) -> str:
+    """The schema in a request. Only white space is ignored: another property means another id."""
+    try:
+        _parse(body["schema"])
+    except (avro.errors.AvroException, KeyError, TypeError) as error:
+        message = f"Invalid schema: {error}"
+        raise RefusalError(HTTPStatus.UNPROCESSABLE_ENTITY, 42201, message) from None
+    return json.dumps(json.loads(body["schema"]), separators=(",", ":"), ensure_ascii=False)
+
+
+def _conflicts(new: str, old: str) -> list[str]:
+    verdict = ReaderWriterCompatibilityChecker().get_compatibility(_parse(new), _parse(old))
+    if verdict.compatibility is SchemaCompatibilityType.compatible:
+        return []
+    return sorted(kind.name for kind in verdict.incompatibilities) or ["incompatible"]
+
+
+class _HttpServer(ThreadingHTTPServer):
+    def __init__(self, port: int, registry: Registry) -> None:
+        super().__init__((HOST, port), _Handler)
+        self.registry = registry
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _HttpServer
+    # Answers "Expect: 100-continue", for which libcurl would otherwise wait a second.
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self) -> None:
+        path = [unquote(part) for part in urlsplit(self.path).path.split("/") if part]
+        request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        try:
+            body = json.loads(request or "null")
+            self._reply(HTTPStatus.OK, self.server.registry.answer(self.command, path, body))
+        except RefusalError as refusal:
+            self._reply(refusal.status, refusal.body)
+        except ValueError as error:
+            self._reply(HTTPStatus.BAD_REQUEST, {"error_code": 400, "message": str(error)})
+
+    def do_POST(self) -> None:
+        self.do_GET()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep requests out of the tests' output."""
+
+    def _reply(self, status: HTTPStatus, body: object) -> None:
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
+        self.send_header("Content-Length", str(len(data)))
+        # An open connection would go on answering after stop().
+        self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(data)
