@@ -1,0 +1,23 @@
+# The plugin, built with PGXS. `make -f` from another folder builds there.
+PG_CONFIG ?= pg_config
+PLUGIN := $(dir $(abspath $(firstword $(MAKEFILE_LIST))))
+SHARED := $(abspath $(PLUGIN)../../shared)
+
+MODULE_big = rowcast
+OBJS = $(notdir $(patsubst %.c,%.o,$(wildcard $(PLUGIN)*.c $(SHARED)/core/*.c)))
+PG_CPPFLAGS = -I$(SHARED) -D_GNU_SOURCE
+SHLIB_LINK = -lpcre2-8 -lz -Wl,--version-script=$(PLUGIN)exports.map
+override with_llvm = no
+vpath %.c $(PLUGIN) $(SHARED)/core
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+# The server's own flags forbid C99 declarations, and may name a compiler or warnings that this
+# machine lacks. The three -f flags are those that its headers rely on.
+CC = gcc
+override CFLAGS = -O2 -g -fPIC -flto=auto -fno-semantic-interposition -std=gnu11 \
+	-fno-strict-aliasing -fwrapv -fexcess-precision=standard \
+	-Wall -Wextra -Wno-unused-parameter $(EXTRA_CFLAGS)
+
+$(OBJS): $(wildcard $(PLUGIN)*.h $(PLUGIN)../*.h $(SHARED)/core/*.h)

@@ -1,0 +1,105 @@
+#include "batch.h"
+
+#include "replication/walsender.h"
+
+#include "compat.h"
+#include "core/frames.h"
+
+enum { BATCH_SIZE = 64 * 1024 };
+
+/* Only the message that ends a transaction may be the `last` one: it alone carries a position, and
+ * a client that stops at a position would otherwise confirm a transaction without its tail. */
+static void send_message(Batch *batch, Bytes message, bool last)
+{
+    OutputPluginPrepareWrite(batch->decoding, last);
+    appendBinaryStringInfo(batch->decoding->out, message.data, (int)message.length);
+    OutputPluginWrite(batch->decoding, last);
+}
+
+/* pg_recvlogical ends each message with a newline, and SQL wants one line for each row. */
+static void send_lines(Batch *batch, bool last)
+{
+    Bytes rest = {batch->pending.data, batch->pending.length - 1};
+    for (const char *end; !am_walsender && (end = memchr(rest.data, '\n', rest.length));) {
+        size_t length = (size_t)(end - rest.data);
+        send_message(batch, (Bytes){rest.data, length}, false);
+        rest = (Bytes){end + 1, rest.length - length - 1};
+    }
+    send_message(batch, rest, last);
+}
+
+static void flush(Batch *batch, bool last)
+{
+    if (batch->options->as_lines) {
+        send_lines(batch, last);
+    } else {
+        message_end(&batch->pending);
+        send_message(batch, buffer_contents(&batch->pending), last);
+    }
+    buffer_clear(&batch->pending);
+}
+
+static ByteBuffer *open_message(Batch *batch)
+{
+    if (batch->pending.length == 0)
+        message_begin(&batch->pending);
+    /* The server allows no write at start-up, so the greeting goes with the first one. */
+    if (!batch->greeted)
+        frame_put_greeting(&batch->pending, &batch->options->options.shaping);
+    batch->greeted = true;
+    return &batch->pending;
+}
+
+ByteBuffer *batch_open(Batch *batch)
+{
+    if (!batch->options->as_lines)
+        open_message(batch);
+    batch->change_start = batch->pending.length;
+    return &batch->pending;
+}
+
+void batch_close(Batch *batch)
+{
+    ByteBuffer *pending = &batch->pending;
+    size_t added = pending->length - batch->change_start;
+    batch->transaction_has_output = batch->transaction_has_output || added > 0;
+    if (!batch->options->as_lines) {
+        if (pending->length >= BATCH_SIZE)
+            flush(batch, false);
+        return;
+    }
+    /* Lines have no commit frame, so the newest stay behind to carry the commit's position. */
+    if (added == 0 || batch->change_start < (am_walsender ? BATCH_SIZE : 1))
+        return;
+    pending->length = batch->change_start;
+    send_lines(batch, false);
+    memmove(pending->data, pending->data + batch->change_start, added);
+    pending->length = added;
+}
+
+static void put_position(Batch *batch, FrameKind kind, XLogRecPtr position)
+{
+    char text[sizeof "FFFFFFFF/FFFFFFFF"];
+    int length = snprintf(text, sizeof text, "%X/%X", LSN_FORMAT_ARGS(position));
+    frame_put_text(open_message(batch), kind, (Bytes){text, (size_t)length});
+}
+
+void batch_checkpoint(Batch *batch, XLogRecPtr position)
+{
+    if (batch->options->as_lines || !am_walsender)
+        return;
+    put_position(batch, FRAME_CHECKPOINT, position);
+    batch->transaction_has_output = true;
+    flush(batch, false);
+}
+
+void batch_commit(Batch *batch, XLogRecPtr end)
+{
+    UPDATE_PROGRESS(batch->decoding, !batch->transaction_has_output);
+    if (!batch->transaction_has_output)
+        return;
+    if (!batch->options->as_lines)
+        put_position(batch, FRAME_COMMIT, end);
+    flush(batch, true);
+    batch->transaction_has_output = false;
+}

@@ -1,0 +1,30 @@
+/* Gathers records into large messages, since each message costs a system call and a wake-up.
+ * Nothing is held past a commit. */
+#pragma once
+
+#include "postgres.h"
+
+#include "replication/logical.h"
+
+#include "core/buffer.h"
+#include "plugin_options.h"
+
+typedef struct Batch {
+    LogicalDecodingContext *decoding;
+    const PluginOptions *options;
+    ByteBuffer pending;
+    size_t change_start;
+    bool greeted;
+    bool transaction_has_output;
+} Batch;
+
+/* The buffer to append one change's records to. */
+ByteBuffer *batch_open(Batch *batch);
+
+/* Call once the records are there. */
+void batch_close(Batch *batch);
+
+/* Tells a reader that is waiting inside a long transaction that decoding goes on. */
+void batch_checkpoint(Batch *batch, XLogRecPtr position);
+
+void batch_commit(Batch *batch, XLogRecPtr end);

@@ -1,0 +1,53 @@
+/* Every difference between the server versions that the plugin builds against. */
+#pragma once
+
+#include "postgres.h"
+
+#include "catalog/pg_attribute.h"
+#include "catalog/pg_type.h"
+#include "replication/logical.h"
+#include "utils/rel.h"
+
+#if PG_VERSION_NUM < 140000
+#error "Rowcast needs PostgreSQL 14 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#endif
+
+#if PG_VERSION_NUM >= 170000
+#define CHANGE_TUPLE(field) (field)
+#define INTERVAL_IS_INFINITE(interval) INTERVAL_NOT_FINITE(interval)
+#else
+#define CHANGE_TUPLE(field) ((field) ? &(field)->tuple : NULL)
+#define INTERVAL_IS_INFINITE(interval) false
+#endif
+
+#if PG_VERSION_NUM >= 150000
+#define COMMIT_TIME(txn) ((txn)->xact_time.commit_time)
+#define UPDATE_PROGRESS(ctx, skipped) OutputPluginUpdateProgress(ctx, skipped)
+#else
+#define COMMIT_TIME(txn) ((txn)->commit_time)
+#define UPDATE_PROGRESS(ctx, skipped) OutputPluginUpdateProgress(ctx)
+#endif
+
+/* A virtual generated column is not stored, so it would read as NULL. */
+static inline bool attribute_is_stored(Form_pg_attribute attribute)
+{
+#if PG_VERSION_NUM >= 180000
+    if (attribute->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+        return false;
+#endif
+    return !attribute->attisdropped;
+}
+
+/* Under a NOT NULL constraint that is NOT VALID, older rows may still hold NULL. */
+static inline bool attribute_is_never_null(TupleDesc descriptor, int index)
+{
+#if PG_VERSION_NUM >= 180000
+    return TupleDescCompactAttr(descriptor, index)->attnullability == ATTNULLABLE_VALID;
+#else
+    return TupleDescAttr(descriptor, index)->attnotnull;
+#endif
+}

@@ -1,0 +1,18 @@
+/* What core needs from the server that it runs in: memory, UTF-8 and a way to report. */
+#pragma once
+
+#include "postgres.h"
+
+#include "core/cell.h"
+#include "core/error.h"
+
+Allocator host_allocator(MemoryContext context);
+
+/* Text in the database's encoding, as UTF-8 or CELL_UNREADABLE. It may point into `text`. */
+Cell host_text(Bytes text, Arena *arena);
+
+/* A copy in UTF-8. A name that has no such form raises an error. */
+const char *host_name(const char *name, Arena *arena);
+
+void host_raise(const Error *error) __attribute__((noreturn));
+void host_warn(const char *message);

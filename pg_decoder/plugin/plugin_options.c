@@ -1,0 +1,49 @@
+#include "plugin_options.h"
+
+#include "commands/defrem.h"
+
+#include "../relay_protocol.h"
+#include "core/frames.h"
+#include "host.h"
+
+static void take_relay(const char *version, PluginOptions *parsed, Error *error)
+{
+    parsed->for_relay = true;
+    if (strtol(version, NULL, 10) != FRAME_FORMAT_VERSION)
+        error_add(error, ERROR_CONFIG,
+                  "rowcast-pg asks for frame format %s, and this plugin writes %d. Install the "
+                  "same release of both.",
+                  version, FRAME_FORMAT_VERSION);
+}
+
+void plugin_options_parse(List *definitions, PluginOptions *parsed, Arena *arena)
+{
+    Error error = {0};
+    Properties properties = {0};
+    for (int i = 0; i < list_length(definitions); i++) {
+        DefElem *definition = list_nth(definitions, i);
+        const char *name = host_name(definition->defname, arena);
+        const char *value = definition->arg ? host_name(defGetString(definition), arena) : "true";
+        if (strlen(definition->defname) >= NAMEDATALEN - 1)
+            error_add(&error, ERROR_CONFIG,
+                      "The option name \"%s\" may have been cut short. Put it in the option "
+                      "\"" PLUGIN_OPTION_CONFIG "\", as name=value.",
+                      name);
+        else if (strlen(value) > (size_t)6 * PROPERTIES_TEXT_MAX)
+            error_add(&error, ERROR_CONFIG, "The option \"%s\" is longer than a config may be.",
+                      name);
+        else if (strcmp(name, PLUGIN_OPTION_CONFIG) == 0)
+            properties_parse(arena, bytes_of_text(value), "The option " PLUGIN_OPTION_CONFIG, 0,
+                             &properties, &error);
+        else if (strcmp(name, PLUGIN_OPTION_RELAY) == 0)
+            take_relay(value, parsed, &error);
+        else if (strcmp(name, PLUGIN_OPTION_LAST_COMMIT) == 0)
+            parsed->last_commit = strtoull(value, NULL, 10);
+        else
+            properties_add(arena, &properties, (Property){name, value, 0});
+    }
+    options_parse(arena, &properties, SCOPE_PLUGIN, &parsed->options, &error);
+    if (error.kind != ERROR_NONE)
+        host_raise(&error);
+    parsed->as_lines = !parsed->for_relay && parsed->options.format == ENCODING_JSON;
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "postgres.h"
+
+#include "access/xlogdefs.h"
+#include "nodes/pg_list.h"
+
+#include "core/options.h"
+
+typedef struct PluginOptions {
+    Options options;
+    bool for_relay;
+    bool as_lines;
+    XLogRecPtr last_commit;
+} PluginOptions;
+
+/* They come from any role with REPLICATION, so they name no files and expand no variables. */
+void plugin_options_parse(List *definitions, PluginOptions *parsed, Arena *arena);

@@ -1,0 +1,150 @@
+#include "source_table.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/transam.h"
+#include "catalog/pg_enum.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "column_default.h"
+#include "compat.h"
+#include "core/selection.h"
+#include "host.h"
+#include "table_key.h"
+
+bool source_table_is_captured(const Options *options, Form_pg_class relation, Table *table,
+                              Arena *arena)
+{
+    /* Rows of a partitioned table arrive under its partitions. */
+    if (relation->relkind != RELKIND_RELATION ||
+        relation->relpersistence != RELPERSISTENCE_PERMANENT || relation->oid < FirstNormalObjectId)
+        return false;
+    const char *schema = get_namespace_name(relation->relnamespace);
+    if (!schema)
+        return false;
+    table->schema = host_name(schema, arena);
+    table->name = host_name(NameStr(relation->relname), arena);
+    if (options->ignore_builtin_tables && (strcmp(table->name, "spatial_ref_sys") == 0 ||
+                                           strcmp(table->schema, "information_schema") == 0))
+        return false;
+
+    Error error;
+    Match match = selection_has_table(options, table->schema, table->name, arena, &error);
+    if (match == MATCH_FAILED)
+        host_raise(&error);
+    return match == MATCH_YES;
+}
+
+static void describe_labels(Oid type, Column *column, Arena *arena)
+{
+    const char **labels = NULL;
+    ScanKeyData filter;
+    ScanKeyInit(&filter, Anum_pg_enum_enumtypid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(type));
+    Relation catalog = table_open(EnumRelationId, AccessShareLock);
+    Relation by_order = index_open(EnumTypIdSortOrderIndexId, AccessShareLock);
+    SysScanDesc scan = systable_beginscan_ordered(catalog, by_order, NULL, 1, &filter);
+    for (HeapTuple tuple;
+         HeapTupleIsValid(tuple = systable_getnext_ordered(scan, ForwardScanDirection));) {
+        const char *label = host_name(NameStr(((Form_pg_enum)GETSTRUCT(tuple))->enumlabel), arena);
+        *ARENA_PUSH(arena, labels, column->label_count) = label;
+    }
+    systable_endscan_ordered(scan);
+    index_close(by_order, AccessShareLock);
+    table_close(catalog, AccessShareLock);
+    column->labels = labels;
+}
+
+/* Follows domains down to their base type. */
+static Oid resolve_type(SourceTable *source, Oid type, int32 *typmod, Column *column)
+{
+    for (bool outermost = true; type >= FirstGenbkiObjectId; outermost = false) {
+        source->user_types = list_append_unique_oid(source->user_types, type);
+        HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+        if (!HeapTupleIsValid(tuple))
+            elog(ERROR, "cache lookup failed for type %u", type);
+        Form_pg_type form = (Form_pg_type)GETSTRUCT(tuple);
+        bool is_domain = form->typtype == TYPTYPE_DOMAIN;
+        if (is_domain) {
+            /* Debezium sees only the outermost domain's NOT NULL. */
+            column->nullable = column->nullable && !(outermost && form->typnotnull);
+            type = form->typbasetype;
+            *typmod = form->typtypmod;
+        }
+        ReleaseSysCache(tuple);
+        if (!is_domain)
+            break;
+    }
+    return type;
+}
+
+static void describe_column(SourceTable *source, TupleDesc descriptor, int index, Column *column,
+                            DatumReader *reader, Arena *arena)
+{
+    Form_pg_attribute attribute = TupleDescAttr(descriptor, index);
+    column->name = host_name(NameStr(attribute->attname), arena);
+    column->nullable = !attribute_is_never_null(descriptor, index);
+    int32 typmod = attribute->atttypmod;
+    Oid type = resolve_type(source, attribute->atttypid, &typmod, column);
+    datum_reader_init(reader, type, typmod, column);
+    if (column->type == COLUMN_ENUM)
+        describe_labels(type, column, arena);
+    if (reader->takes_default && type == attribute->atttypid && !attribute->attgenerated)
+        column_default_describe(descriptor, attribute->attnum, column, arena);
+}
+
+static void describe_key(SourceTable *source, Relation relation, Arena *arena)
+{
+    TableKey key = table_key_find(RelationGetRelid(relation), relation->rd_rel->relreplident);
+    size_t *columns = ARENA_NEW(arena, size_t, (size_t)key.count);
+    for (int i = 0; i < key.count; i++)
+        for (size_t column = 0; column < source->table.column_count; column++)
+            if (source->attributes[column] == AttrNumberGetAttrOffset(key.columns[i]))
+                columns[source->table.key_count++] = column;
+    source->table.key = columns;
+    source->key_is_logged = key.is_logged;
+    source->logs_whole_old_row = relation->rd_rel->relreplident == REPLICA_IDENTITY_FULL;
+}
+
+void source_table_describe(SourceTable *source, Relation relation, Arena *arena)
+{
+    TupleDesc descriptor = RelationGetDescr(relation);
+    size_t width = (size_t)descriptor->natts;
+    Column *columns = ARENA_NEW(arena, Column, width);
+    source->table.columns = columns;
+    source->attributes = ARENA_NEW(arena, int, width);
+    source->readers = ARENA_NEW(arena, DatumReader, width);
+    source->values = ARENA_NEW(arena, Datum, width);
+    source->nulls = ARENA_NEW(arena, bool, width);
+    source->width = descriptor->natts;
+    for (int i = 0; i < descriptor->natts; i++) {
+        if (!attribute_is_stored(TupleDescAttr(descriptor, i)))
+            continue;
+        size_t column = source->table.column_count++;
+        source->attributes[column] = i;
+        describe_column(source, descriptor, i, &columns[column], &source->readers[column], arena);
+    }
+    describe_key(source, relation, arena);
+}
+
+void source_table_read(SourceTable *source, TupleDesc descriptor, HeapTuple tuple, bool is_old,
+                       const bool *wanted, Cell *cells, Arena *arena)
+{
+    if (descriptor->natts != source->width)
+        elog(ERROR, "the description of a table changed without notice");
+    heap_deform_tuple(tuple, descriptor, source->values, source->nulls);
+    /* Identity columns are never NULL, so in a partial old row a NULL means left out. */
+    CellState null_state = is_old && !source->logs_whole_old_row ? CELL_OMITTED : CELL_NULL;
+    for (size_t i = 0; i < source->table.column_count; i++) {
+        int attribute = source->attributes[i];
+        if (!wanted[i])
+            continue;
+        if (source->nulls[attribute])
+            cells[i].state = null_state;
+        else
+            cells[i] = datum_read(&source->readers[i], source->values[attribute], arena);
+    }
+}

@@ -1,0 +1,174 @@
+#include "connection.h"
+
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+
+enum { CONNECT_MILLIS_MAX = 15000 };
+
+static void log_notice(void *context, const PGresult *notice)
+{
+    (void)context;
+    log_line("%s", PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+/* The first line of libpq's own message. */
+static int first_line_length(const char *message)
+{
+    return (int)strcspn(message, "\n");
+}
+
+static void explain_refusal(PGconn *connection, Error *error)
+{
+    static const Property ways_out[] = {
+        {" 28P01: ", "Check database.user and database.password.", 0},
+        {" 28000: ", "Check database.user, database.sslmode and the server's pg_hba.conf.", 0},
+        {" 3D000: ", "Check database.dbname.", 0},
+        {" 42501: ", "Give the role REPLICATION, and CONNECT on the database.", 0},
+    };
+    const char *message = PQerrorMessage(connection);
+    for (size_t i = 0; i < COUNT_OF(ways_out); i++) {
+        const char *found = strstr(message, ways_out[i].name);
+        if (found) {
+            found += strlen(ways_out[i].name);
+            error_set(error, ERROR_CONFIG, "PostgreSQL refuses the connection: %.*s. %s",
+                      first_line_length(found), found, ways_out[i].value);
+            return;
+        }
+    }
+    if (PQconnectionNeedsPassword(connection))
+        error_set(error, ERROR_CONFIG, "PostgreSQL asks for a password. Set database.password.");
+    else
+        error_set(error, ERROR_TRANSIENT,
+                  "Cannot connect to PostgreSQL: %.*s. Check database.hostname and database.port, "
+                  "and that the server is running.",
+                  first_line_length(message), *message ? message : "no answer in time");
+}
+
+/* Step by step, because only so can a refusal be asked to carry its SQLSTATE. */
+static bool complete(PGconn *connection)
+{
+    PQsetErrorVerbosity(connection, PQERRORS_VERBOSE);
+    PostgresPollingStatusType state =
+        PQstatus(connection) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+    while (state == PGRES_POLLING_READING || state == PGRES_POLLING_WRITING) {
+        struct pollfd ready = {PQsocket(connection),
+                               state == PGRES_POLLING_READING ? POLLIN : POLLOUT, 0};
+        if (poll(&ready, 1, CONNECT_MILLIS_MAX) == 0)
+            return false;
+        state = PQconnectPoll(connection);
+    }
+    return state == PGRES_POLLING_OK;
+}
+
+PGconn *connection_open(const DatabaseOptions *options, Error *error)
+{
+    char port[sizeof "65535"];
+    char user_timeout[sizeof "2147483647"];
+    snprintf(port, sizeof port, "%d", (uint16_t)options->port);
+    snprintf(user_timeout, sizeof user_timeout, "%" PRId32,
+             (int32_t)(options->silence_timeout_ms & INT32_MAX));
+    const Property settings[] = {
+        {"host", options->hostname, 0},
+        {"port", port, 0},
+        {"user", options->user, 0},
+        {"password", options->password, 0},
+        {"dbname", options->dbname, 0},
+        {"sslmode", options->sslmode, 0},
+        {"sslrootcert", options->sslrootcert, 0},
+        {"sslcert", options->sslcert, 0},
+        {"sslkey", options->sslkey, 0},
+        {"sslpassword", options->sslpassword, 0},
+        {"replication", "database", 0},
+        {"client_encoding", "UTF8", 0},
+        {"application_name", "rowcast", 0},
+        {"options", "-c statement_timeout=0 -c lock_timeout=0 -c search_path=pg_catalog", 0},
+        {"keepalives_idle", "30", 0},
+        {"keepalives_interval", "10", 0},
+        {"tcp_user_timeout", user_timeout, 0},
+    };
+    const char *names[COUNT_OF(settings) + 1] = {0};
+    const char *values[COUNT_OF(settings) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        names[i] = settings[i].name;
+        values[i] = settings[i].value;
+    }
+    PGconn *connection = PQconnectStartParams(names, values, 0);
+    if (complete(connection)) {
+        PQsetNoticeReceiver(connection, log_notice, NULL);
+        return connection;
+    }
+    explain_refusal(connection, error);
+    PQfinish(connection);
+    return NULL;
+}
+
+bool result_has_state(const PGresult *result, const char *sqlstate_prefix)
+{
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    return state && strncmp(state, sqlstate_prefix, strlen(sqlstate_prefix)) == 0;
+}
+
+static ErrorKind kind_of(const PGresult *result)
+{
+    /* Connections, conflicts, resources, a busy slot and shutdowns. */
+    static const char *const passing[] = {"08", "40", "53", "55006", "55P03", "57", "58030"};
+    if (!result_has_state(result, ""))
+        return ERROR_TRANSIENT;
+    for (size_t i = 0; i < COUNT_OF(passing); i++)
+        if (result_has_state(result, passing[i]))
+            return ERROR_TRANSIENT;
+    return result_has_state(result, "22023") ? ERROR_CONFIG : ERROR_PERMANENT;
+}
+
+void connection_explain(PGconn *connection, const PGresult *result, const char *task, Error *error)
+{
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    ErrorKind kind = kind_of(result);
+    if (!message) {
+        message = PQerrorMessage(connection);
+        error_set(error, kind, "Cannot %s: %.*s.", task, first_line_length(message),
+                  *message ? message : "the server ended the stream");
+        return;
+    }
+    bool is_sentence = *message && strchr(".;", message[strlen(message) - 1]);
+    error_set(error, kind, "Cannot %s: %s%s", task, message, is_sentence ? "" : ".");
+    static const int extras[] = {PG_DIAG_MESSAGE_DETAIL, PG_DIAG_MESSAGE_HINT};
+    for (size_t i = 0; i < COUNT_OF(extras); i++)
+        if (PQresultErrorField(result, extras[i]))
+            error_add(error, kind, "%s", PQresultErrorField(result, extras[i]));
+    if (result_has_state(result, "58P01") && strstr(message, "rowcast"))
+        error_add(error, kind,
+                  "Install the plugin on the database server with \"make install\". A managed "
+                  "service that loads no plugins cannot run Rowcast.");
+}
+
+PGresult *connection_query(PGconn *connection, const char *task, const char *query, Error *error)
+{
+    PGresult *result = PQexec(connection, query);
+    if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
+        return result;
+    connection_explain(connection, result, task, error);
+    PQclear(result);
+    return NULL;
+}
+
+/* A replication connection takes no query parameters. */
+PGresult *connection_query_about(PGconn *connection, const char *task, const char *query,
+                                 const char *text, Error *error)
+{
+    char *literal = PQescapeLiteral(connection, text, strlen(text));
+    if (!literal) {
+        connection_explain(connection, NULL, task, error);
+        return NULL;
+    }
+    const char *gap = strstr(query, "%s");
+    ByteBuffer filled = {.allocator = HEAP};
+    buffer_format(&filled, "%.*s%s%s", (int)(gap - query), query, literal, gap + 2);
+    PGresult *result = connection_query(connection, task, buffer_text(&filled), error);
+    buffer_free(&filled);
+    PQfreemem(literal);
+    return result;
+}

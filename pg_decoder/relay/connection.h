@@ -1,0 +1,20 @@
+/* A replication connection, which also takes SQL until it starts to stream. */
+#pragma once
+
+#include "core/options.h"
+
+#include <libpq-fe.h>
+
+PGconn *connection_open(const DatabaseOptions *options, Error *error);
+
+/* NULL on failure. `task` completes the words "Cannot …". */
+PGresult *connection_query(PGconn *connection, const char *task, const char *query, Error *error);
+
+/* For a query with one %s, which becomes `text` as a literal. */
+PGresult *connection_query_about(PGconn *connection, const char *task, const char *query,
+                                 const char *text, Error *error);
+
+/* Sorts a failure by its SQLSTATE, and adds the way out where the server gives none. */
+void connection_explain(PGconn *connection, const PGresult *result, const char *task, Error *error);
+
+bool result_has_state(const PGresult *result, const char *sqlstate_prefix);

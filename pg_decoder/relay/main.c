@@ -1,0 +1,22 @@
+#include "runtime/command_line.h"
+#include "wal_source.h"
+
+enum { SLOT_NAME_LENGTH_MAX = 63 };
+
+static void check_options(const Options *options, Error *error)
+{
+    const char *slot = options->database.slot_name;
+    if (slot[strspn(slot, "abcdefghijklmnopqrstuvwxyz0123456789_")] != '\0' ||
+        strlen(slot) > SLOT_NAME_LENGTH_MAX)
+        error_add(error, ERROR_CONFIG,
+                  "slot.name: \"%s\" may hold only lower-case letters, digits and underscores, and "
+                  "at most %d.",
+                  slot, SLOT_NAME_LENGTH_MAX);
+}
+
+int main(int argc, char **argv)
+{
+    static const SourceKind postgresql = {"rowcast-pg", "PostgreSQL", check_options,
+                                          wal_source_create};
+    return command_line_main(&postgresql, argc, argv);
+}

@@ -1,0 +1,81 @@
+#include "slot.h"
+
+#include "../relay_protocol.h"
+#include "core/frames.h"
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { COMMAND_SIZE = 160, BUSY_MILLIS_MAX = 5000, BUSY_POLL_MILLIS = 50 };
+
+bool slot_create(PGconn *connection, const char *name, Lsn *start, Error *error)
+{
+    char command[COMMAND_SIZE];
+    snprintf(command, sizeof command,
+             "CREATE_REPLICATION_SLOT \"%s\" LOGICAL " PLUGIN_NAME " NOEXPORT_SNAPSHOT", name);
+    log_line("creating the slot %s, which waits for open transactions to end", name);
+    PGresult *result = connection_query(connection, "create the slot", command, error);
+    if (!result)
+        return false;
+    *start = lsn_parse(PQgetvalue(result, 0, 1));
+    PQclear(result);
+    return true;
+}
+
+void slot_drop(PGconn *connection, const char *name)
+{
+    char command[COMMAND_SIZE];
+    snprintf(command, sizeof command, "DROP_REPLICATION_SLOT \"%s\"", name);
+    Error error;
+    PGresult *result = connection_query(connection, "drop the new slot again", command, &error);
+    if (!result)
+        log_line("%s", error.message);
+    PQclear(result);
+}
+
+/* The server shows this command in pg_stat_activity, so it holds only what shapes the output. */
+static void put_start_command(ByteBuffer *command, const Options *options,
+                              const WalPosition *position)
+{
+    ByteBuffer config = {.allocator = HEAP};
+    properties_format(&config, &options->shaping);
+    buffer_format(command,
+                  "START_REPLICATION SLOT \"%s\" LOGICAL " LSN_FORMAT " (\"" PLUGIN_OPTION_RELAY
+                  "\" '%d', \"" PLUGIN_OPTION_LAST_COMMIT "\" '%" PRIu64
+                  "', \"" PLUGIN_OPTION_CONFIG "\" '",
+                  options->database.slot_name, LSN_PARTS(position->lsn), FRAME_FORMAT_VERSION,
+                  position->last_commit);
+    /* Replication commands double a quote and know no backslash escapes, unlike SQL. */
+    for (size_t i = 0; i < config.length; i++) {
+        if (config.data[i] == '\'')
+            buffer_put_byte(command, '\'');
+        buffer_put_byte(command, config.data[i]);
+    }
+    buffer_put_text(command, "')");
+    buffer_free(&config);
+}
+
+bool slot_start_streaming(PGconn *connection, const Options *options, const WalPosition *position,
+                          Error *error)
+{
+    ByteBuffer command = {.allocator = HEAP};
+    put_start_command(&command, options, position);
+    /* The server needs a moment to notice that the slot's last reader is gone. */
+    int64_t deadline = clock_millis() + BUSY_MILLIS_MAX;
+    PGresult *result;
+    bool busy;
+    while ((busy = result_has_state(result = PQexec(connection, buffer_text(&command)), "55006")) &&
+           clock_millis() < deadline) {
+        PQclear(result);
+        sleep_millis(BUSY_POLL_MILLIS);
+    }
+    bool started = PQresultStatus(result) == PGRES_COPY_BOTH;
+    if (!started)
+        connection_explain(connection, result, "start streaming", error);
+    if (busy)
+        error_add(error, error->kind, "Another instance of this connector may be running.");
+    PQclear(result);
+    buffer_free(&command);
+    return started;
+}

@@ -1,0 +1,67 @@
+#include "wal_position.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+Lsn lsn_parse(const char *text)
+{
+    char *end;
+    Lsn high = strtoul(text, &end, 16);
+    return *end == '/' ? high << 32 | strtoul(end + 1, NULL, 16) : 0;
+}
+
+static void add_lsn(json_object *json, const char *name, Lsn lsn)
+{
+    char text[sizeof "FFFFFFFF/FFFFFFFF"];
+    snprintf(text, sizeof text, LSN_FORMAT, LSN_PARTS(lsn));
+    json_object_object_add(json, name, lsn ? json_object_new_string(text) : NULL);
+}
+
+json_object *wal_position_to_json(const WalPosition *position, const char *database,
+                                  const char *slot)
+{
+    /* As text, because many JSON readers would round it. */
+    char system_id[sizeof "18446744073709551615"];
+    snprintf(system_id, sizeof system_id, "%" PRIu64, position->system_id);
+    json_object *json = json_object_new_object();
+    add_lsn(json, "lsn", position->lsn);
+    add_lsn(json, "last_commit", position->last_commit);
+    json_object_object_add(json, "slot", json_object_new_string(slot));
+    json_object_object_add(json, "database", json_object_new_string(database));
+    json_object_object_add(json, "system_id", json_object_new_string(system_id));
+    json_object_object_add(json, "timeline", json_object_new_int64(position->timeline));
+    return json;
+}
+
+bool wal_position_from_json(json_object *json, const char *database, const char *slot,
+                            WalPosition *position, Error *error)
+{
+    *position = (WalPosition){
+        .system_id = strtoull(json_member_text(json, "system_id"), NULL, 10),
+        .timeline = (uint32_t)strtoul(json_member_text(json, "timeline"), NULL, 10),
+        .lsn = lsn_parse(json_member_text(json, "lsn")),
+        .last_commit = lsn_parse(json_member_text(json, "last_commit")),
+    };
+    json_object *lsn;
+    if (!position->system_id || !position->timeline ||
+        !json_object_object_get_ex(json, "lsn", &lsn) || (lsn && !position->lsn))
+        return FAIL(error, ERROR_PERMANENT,
+                    "The stored position is not one of PostgreSQL: %s. Give this connector a name "
+                    "of its own.",
+                    json_text(json));
+    const char *stored_slot = json_member_text(json, "slot");
+    const char *stored_database = json_member_text(json, "database");
+    if (strcmp(stored_slot, slot) == 0 && strcmp(stored_database, database) == 0)
+        return true;
+    if (position->lsn == 0) {
+        /* Nothing was ever read under the other names. */
+        *position = (WalPosition){0};
+        return true;
+    }
+    return FAIL(error, ERROR_CONFIG,
+                "The stored position is that of slot \"%s\" in database \"%s\". Set slot.name and "
+                "database.dbname back, or give this connector a name of its own.",
+                stored_slot, stored_database);
+}

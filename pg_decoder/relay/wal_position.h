@@ -1,0 +1,29 @@
+/* A place in the log of one history of one server. */
+#pragma once
+
+#include "core/error.h"
+#include "runtime/json.h"
+
+#include <stdint.h>
+
+typedef uint64_t Lsn;
+
+#define LSN_FORMAT "%X/%X"
+#define LSN_PARTS(lsn) (unsigned)((lsn) >> 32), (unsigned)(lsn)
+
+/* 0 if `text` is not one. */
+Lsn lsn_parse(const char *text);
+
+typedef struct WalPosition {
+    uint64_t system_id;
+    uint32_t timeline;
+    Lsn lsn;         /* every commit before it is delivered; 0 while the slot is being created */
+    Lsn last_commit; /* the end of the last one that had output, or 0 */
+} WalPosition;
+
+json_object *wal_position_to_json(const WalPosition *position, const char *database,
+                                  const char *slot);
+
+/* Refuses the position of another database or slot. */
+bool wal_position_from_json(json_object *json, const char *database, const char *slot,
+                            WalPosition *position, Error *error);

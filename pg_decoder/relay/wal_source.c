@@ -1,0 +1,251 @@
+#include "wal_source.h"
+
+#include "runtime/system.h"
+#include "server_checks.h"
+#include "slot.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <time.h>
+
+enum {
+    DATA_HEADER_SIZE = 1 + 3 * 8,
+    KEEPALIVE_SIZE = 1 + 2 * 8 + 1,
+    STATUS_SIZE = 1 + 4 * 8 + 1,
+    SECONDS_FROM_1970_TO_2000 = 946684800,
+    CATCH_UP_ASK_MILLIS = 50,
+    GOODBYE_MILLIS_MAX = 1000,
+};
+
+typedef struct WalSource {
+    Source source;
+    const Options *options;
+    bool until_caught_up;
+    Lsn end; /* to catch up with */
+
+    PGconn *connection;
+    ServerState server;
+    WalPosition position;
+    Lsn confirmed;
+
+    char *message;
+    Lsn message_commit; /* 0 unless the message ends a transaction */
+    int64_t status_interval;
+    int64_t last_status;
+    int64_t last_heard;
+    bool streaming;
+} WalSource;
+
+static uint64_t load_64(const char *bytes)
+{
+    uint64_t value;
+    memcpy(&value, bytes, sizeof value);
+    return be64toh(value);
+}
+
+/* A failure shows at the next read. */
+static void send_status(WalSource *wal, bool wants_reply)
+{
+    uint64_t now = (uint64_t)(time(NULL) - SECONDS_FROM_1970_TO_2000) * 1000000;
+    const uint64_t fields[] = {htobe64(wal->position.lsn), htobe64(wal->confirmed),
+                               htobe64(wal->confirmed), htobe64(now)};
+    char status[STATUS_SIZE] = {'r'};
+    memcpy(status + 1, fields, sizeof fields);
+    status[STATUS_SIZE - 1] = (char)wants_reply;
+    if (PQputCopyData(wal->connection, status, sizeof status) > 0)
+        PQflush(wal->connection);
+    if (wants_reply)
+        wal->last_status = clock_millis();
+}
+
+static int64_t lesser(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static bool connect_source(Source *source, json_object *stored, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    const DatabaseOptions *options = &wal->options->database;
+    wal->position = (WalPosition){0};
+    if ((stored && !wal_position_from_json(stored, options->dbname, options->slot_name,
+                                           &wal->position, error)) ||
+        !(wal->connection = connection_open(options, error)) ||
+        !server_check(wal->connection, options, &wal->position, &wal->server, error) ||
+        (wal->until_caught_up && !wal->end && !server_find_end(wal->connection, &wal->end, error)))
+        return false;
+    wal->position.system_id = wal->server.system_id;
+    wal->position.timeline = wal->server.timeline;
+    wal->confirmed = wal->position.lsn;
+
+    wal->status_interval = lesser(options->status_interval_ms, options->silence_timeout_ms / 4);
+    if (wal->server.sender_timeout_millis > 0)
+        wal->status_interval = lesser(wal->status_interval, wal->server.sender_timeout_millis / 4);
+    return true;
+}
+
+static bool start(Source *source, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    const char *slot = wal->options->database.slot_name;
+    if (!wal->server.slot_exists &&
+        !slot_create(wal->connection, slot, &wal->server.slot_confirmed, error))
+        return false;
+    if (!wal->position.lsn)
+        wal->position.lsn = wal->server.slot_confirmed;
+    wal->streaming = slot_start_streaming(wal->connection, wal->options, &wal->position, error);
+    /* A refused first start must not leave a slot behind to fill the disk. */
+    if (!wal->streaming && !wal->server.slot_exists && error->kind != ERROR_TRANSIENT)
+        slot_drop(wal->connection, slot);
+    wal->last_heard = clock_millis();
+    return wal->streaming;
+}
+
+static ReadResult fail_stream(WalSource *wal, int status, Error *error)
+{
+    PGresult *result = status == -1 ? PQgetResult(wal->connection) : NULL;
+    connection_explain(wal->connection, result, "read from PostgreSQL", error);
+    PQclear(result);
+    wal->streaming = false;
+    return READ_FAILED;
+}
+
+/* The length of the next message of the protocol, 0 if none has come, or PQgetCopyData's failure.
+ */
+static int receive(WalSource *wal)
+{
+    PQfreemem(wal->message);
+    wal->message = NULL;
+    int length = PQgetCopyData(wal->connection, &wal->message, 1);
+    if (length != 0)
+        return length;
+    /* Part of a large message is a sign of life too. */
+    struct pollfd readable = {PQsocket(wal->connection), POLLIN, 0};
+    while (length == 0 && (poll(&readable, 1, 0) > 0 || readable.fd < 0)) {
+        wal->last_heard = clock_millis();
+        length =
+            PQconsumeInput(wal->connection) ? PQgetCopyData(wal->connection, &wal->message, 1) : -2;
+    }
+    return length;
+}
+
+static ReadResult when_idle(WalSource *wal, Error *error)
+{
+    int64_t now = clock_millis();
+    if (now - wal->last_heard > wal->options->database.silence_timeout_ms) {
+        error_set(error, ERROR_TRANSIENT,
+                  "PostgreSQL has been silent for %" PRId64 " ms (source.silence.timeout.ms).",
+                  now - wal->last_heard);
+        wal->streaming = false;
+        return READ_FAILED;
+    }
+    if (wal->until_caught_up && now - wal->last_status >= CATCH_UP_ASK_MILLIS)
+        send_status(wal, true);
+    return READ_IDLE;
+}
+
+static ReadResult read_message(Source *source, Bytes *message, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    while (!wal->until_caught_up || wal->position.lsn < wal->end) {
+        int length = receive(wal);
+        if (length <= 0)
+            return length == 0 ? when_idle(wal, error) : fail_stream(wal, length, error);
+        if (wal->message[0] == 'w' && length >= DATA_HEADER_SIZE) {
+            wal->message_commit = load_64(wal->message + 1);
+            *message = (Bytes){wal->message + DATA_HEADER_SIZE, (size_t)length - DATA_HEADER_SIZE};
+            return READ_MESSAGE;
+        }
+        if (wal->message[0] != 'k' || length < KEEPALIVE_SIZE) {
+            error_set(error, ERROR_TRANSIENT,
+                      "PostgreSQL sent a message that is not part of the replication protocol.");
+            return READ_FAILED;
+        }
+        /* The plugin holds nothing past a commit, so all before this position has come. That is how
+         * the slot moves on while the captured tables are quiet. */
+        Lsn sent = load_64(wal->message + 1);
+        if (sent > wal->position.lsn)
+            wal->position.lsn = sent;
+        /* A server that is shutting down asks without pause, so let the loop store the position. */
+        if (wal->message[KEEPALIVE_SIZE - 1]) {
+            send_status(wal, false);
+            return READ_IDLE;
+        }
+    }
+    return READ_CAUGHT_UP;
+}
+
+static void accept_message(Source *source)
+{
+    WalSource *wal = (WalSource *)source;
+    if (wal->message_commit > wal->position.lsn)
+        wal->position.lsn = wal->position.last_commit = wal->message_commit;
+}
+
+static json_object *current_position(Source *source)
+{
+    WalSource *wal = (WalSource *)source;
+    return wal_position_to_json(&wal->position, wal->options->database.dbname,
+                                wal->options->database.slot_name);
+}
+
+static void confirm(Source *source, json_object *position)
+{
+    WalSource *wal = (WalSource *)source;
+    wal->confirmed = lsn_parse(json_member_text(position, "lsn"));
+    if (wal->streaming)
+        send_status(wal, false);
+}
+
+static void keep_alive(Source *source)
+{
+    WalSource *wal = (WalSource *)source;
+    if (wal->streaming && clock_millis() - wal->last_status >= wal->status_interval)
+        send_status(wal, true);
+}
+
+static int source_socket(Source *source)
+{
+    return PQsocket(((WalSource *)source)->connection);
+}
+
+/* Closing a socket with unread data resets it, which could take the last confirmation with it. So
+ * wait a moment for the server to read to the end of the stream and answer it. */
+static void say_goodbye(WalSource *wal)
+{
+    send_status(wal, false);
+    struct pollfd readable = {PQsocket(wal->connection), POLLIN, 0};
+    if (PQputCopyEnd(wal->connection, NULL) <= 0 || PQflush(wal->connection) != 0)
+        return;
+    for (int64_t deadline = clock_millis() + GOODBYE_MILLIS_MAX; clock_millis() < deadline;) {
+        int length = receive(wal);
+        if (length < 0)
+            return;
+        if (length == 0)
+            poll(&readable, 1, CATCH_UP_ASK_MILLIS);
+    }
+}
+
+static void disconnect(Source *source)
+{
+    WalSource *wal = (WalSource *)source;
+    if (wal->streaming)
+        say_goodbye(wal);
+    PQfreemem(wal->message);
+    PQfinish(wal->connection);
+    wal->message = NULL;
+    wal->connection = NULL;
+    wal->streaming = false;
+}
+
+Source *wal_source_create(Arena *arena, const Options *options, bool until_caught_up)
+{
+    WalSource *wal = ARENA_NEW(arena, WalSource, 1);
+    wal->source =
+        (Source){connect_source, start,      read_message,  accept_message, current_position,
+                 confirm,        keep_alive, source_socket, disconnect};
+    wal->options = options;
+    wal->until_caught_up = until_caught_up;
+    return &wal->source;
+}

@@ -1,0 +1,6 @@
+/* PostgreSQL as a source: the streaming replication protocol, carrying the plugin's frames. */
+#pragma once
+
+#include "runtime/source.h"
+
+Source *wal_source_create(Arena *arena, const Options *options, bool until_caught_up);

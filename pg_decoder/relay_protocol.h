@@ -1,0 +1,14 @@
+/* The plugin options that only rowcast-pg sends. */
+#pragma once
+
+/* Properties in Java's syntax. One option, since the server cuts an option's name at 63 bytes. */
+#define PLUGIN_OPTION_CONFIG "config"
+
+/* The frame format version. Asks for frames whatever the format, for failures as frames, and for a
+ * check of the tables at the start. */
+#define PLUGIN_OPTION_RELAY "relay"
+
+/* The end of the last commit that was delivered, in decimal, so that source.sequence goes on. */
+#define PLUGIN_OPTION_LAST_COMMIT "last.commit"
+
+#define PLUGIN_NAME "rowcast"

@@ -1,0 +1,70 @@
+#include "core/avro_writer.h"
+
+#include "core/avro_binary.h"
+
+enum { FIRST_BRANCH = 0, SECOND_BRANCH = 2 };
+
+static void put_value_branch(ByteBuffer *out, const Schema *schema)
+{
+    if (schema->optional)
+        buffer_put_byte(out, avro_null_comes_first(schema) ? SECOND_BRANCH : FIRST_BRANCH);
+}
+
+static void write_null(ByteBuffer *out, const Schema *schema)
+{
+    buffer_put_byte(out, avro_null_comes_first(schema) ? FIRST_BRANCH : SECOND_BRANCH);
+}
+
+static inline void put_fixed(ByteBuffer *out, uint64_t bits, size_t size)
+{
+    store_little_endian(buffer_reserve(out, size), bits, size);
+    out->length += size;
+}
+
+static void write_value(const Writer *writer, ByteBuffer *out, const Schema *schema,
+                        const Cell *value, Arena *scratch)
+{
+    if (schema->type != SCHEMA_STRUCT)
+        put_value_branch(out, schema);
+    switch (schema->type) {
+    case SCHEMA_BOOLEAN:
+        buffer_put_byte(out, (char)(value->integer != 0));
+        break;
+    case SCHEMA_INT8:
+    case SCHEMA_INT16:
+    case SCHEMA_INT32:
+    case SCHEMA_INT64:
+        avro_put_long(out, value->integer);
+        break;
+    case SCHEMA_FLOAT32: {
+        float narrow = (float)value->real;
+        uint32_t bits;
+        memcpy(&bits, &narrow, sizeof bits);
+        put_fixed(out, bits, sizeof bits);
+        break;
+    }
+    case SCHEMA_FLOAT64: {
+        uint64_t bits;
+        memcpy(&bits, &value->real, sizeof bits);
+        put_fixed(out, bits, sizeof bits);
+        break;
+    }
+    case SCHEMA_STRING:
+    case SCHEMA_BYTES:
+        avro_put_bytes(out, value->bytes);
+        break;
+    case SCHEMA_STRUCT:
+        writer_put_struct(writer, out, schema, value, scratch);
+        break;
+    }
+}
+
+Writer avro_writer(bool null_becomes_default)
+{
+    return (Writer){
+        .open_struct = put_value_branch,
+        .write_null = write_null,
+        .write_value = write_value,
+        .null_becomes_default = null_becomes_default,
+    };
+}

@@ -1,0 +1,14 @@
+/* Values and schemas as Confluent's AvroConverter writes and registers them. */
+#pragma once
+
+#include "core/writer.h"
+
+Writer avro_writer(bool null_becomes_default);
+
+/* Avro wants a union's default to be of its first branch. */
+static inline bool avro_null_comes_first(const Schema *schema)
+{
+    return !schema->default_value;
+}
+
+void avro_put_schema(ByteBuffer *out, const Schema *schema, Arena *scratch);

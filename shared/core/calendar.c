@@ -1,0 +1,89 @@
+#include "core/calendar.h"
+
+#include "core/digits.h"
+
+enum { DAYS_PER_400_YEARS = 146097, DAYS_FROM_MARCH_OF_YEAR_0_TO_1970 = 719468 };
+
+static char *at_least_digits(char *out, uint64_t value, int width)
+{
+    return value < POWERS_OF_TEN[width] ? digits_padded(out, value, width)
+                                        : digits_of_unsigned(out, value);
+}
+
+char *calendar_date_text(char *out, int64_t days)
+{
+    /* Years are counted from March, so that a leap day is the last of its year. */
+    days += DAYS_FROM_MARCH_OF_YEAR_0_TO_1970;
+    uint32_t day_of_era = (uint32_t)floor_remainder(days, DAYS_PER_400_YEARS);
+    uint32_t century = (4 * day_of_era + 3) / DAYS_PER_400_YEARS;
+    uint32_t quarter_days = (4 * day_of_era + 3) % DAYS_PER_400_YEARS | 3;
+    uint32_t day_of_year = quarter_days % 1461 / 4;
+    uint32_t months_from_march = (5 * day_of_year + 2) / 153;
+    int64_t year = floor_divide(days, DAYS_PER_400_YEARS) * 400 + (int64_t)century * 100 +
+                   quarter_days / 1461 + (months_from_march >= 10);
+
+    if (year < 0 || year > 9999)
+        *out++ = year < 0 ? '-' : '+';
+    out = at_least_digits(out, (uint64_t)(year < 0 ? -year : year), 4);
+    *out++ = '-';
+    out = digits_padded(out, (months_from_march + 2) % 12 + 1, 2);
+    *out++ = '-';
+    return digits_padded(out, (5 * day_of_year + 2) % 153 / 5 + 1, 2);
+}
+
+static char *fraction_text(char *out, uint64_t micros, int digits)
+{
+    if (digits == FRACTION_TRIMMED)
+        for (digits = 6; digits > 0 && micros % POWERS_OF_TEN[7 - digits] == 0;)
+            digits--;
+    if (digits == 0)
+        return out;
+    *out++ = '.';
+    digits_padded(out, micros, 6);
+    return out + digits;
+}
+
+static char *sign_text(char *out, int64_t value, uint64_t *magnitude)
+{
+    *magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    if (value < 0)
+        *out++ = '-';
+    return out;
+}
+
+char *calendar_time_text(char *out, int64_t micros, int fraction_digits)
+{
+    uint64_t magnitude;
+    out = sign_text(out, micros, &magnitude);
+    uint64_t seconds = magnitude / MICROS_PER_SECOND;
+    out = at_least_digits(out, seconds / 3600, 2);
+    *out++ = ':';
+    out = digits_padded(out, seconds / 60 % 60, 2);
+    *out++ = ':';
+    out = digits_padded(out, seconds % 60, 2);
+    return fraction_text(out, magnitude % MICROS_PER_SECOND, fraction_digits);
+}
+
+char *calendar_instant_text(char *out, Instant instant, char separator, int fraction_digits)
+{
+    out = calendar_date_text(out, floor_divide(instant.seconds, SECONDS_PER_DAY));
+    *out++ = separator;
+    int64_t seconds = floor_remainder(instant.seconds, SECONDS_PER_DAY);
+    return calendar_time_text(out, seconds * MICROS_PER_SECOND + instant.micros, fraction_digits);
+}
+
+char *calendar_period_text(char *out, Period period)
+{
+    int64_t minutes = period.micros / (60 * MICROS_PER_SECOND);
+    *out++ = 'P';
+    out = copy_text(digits_of_signed(out, period.months / 12), "Y");
+    out = copy_text(digits_of_signed(out, period.months % 12), "M");
+    out = copy_text(digits_of_signed(out, period.days), "DT");
+    out = copy_text(digits_of_signed(out, minutes / 60), "H");
+    out = copy_text(digits_of_signed(out, minutes % 60), "M");
+
+    uint64_t micros;
+    out = sign_text(out, period.micros % (60 * MICROS_PER_SECOND), &micros);
+    out = digits_of_unsigned(out, micros / MICROS_PER_SECOND);
+    return copy_text(fraction_text(out, micros % MICROS_PER_SECOND, FRACTION_TRIMMED), "S");
+}

@@ -1,0 +1,58 @@
+/* One stored value, in a form that belongs to no database and to no output mode. After a mapping
+ * has converted it, the same struct holds the value of a schema's type. */
+#pragma once
+
+#include "core/calendar.h"
+#include "core/decimal.h"
+
+typedef enum CellState {
+    CELL_VALUE,
+    /* Of decimals, dates, timestamps and intervals. Floats carry their own. */
+    CELL_NAN,
+    CELL_INFINITY,
+    CELL_MINUS_INFINITY,
+
+    CELL_NULL,
+    CELL_OMITTED,     /* a column that an old row image leaves out */
+    CELL_UNAVAILABLE, /* unchanged, and too large for the log to repeat */
+    CELL_UNREADABLE,  /* `reason` says why, and what to do */
+} CellState;
+
+typedef struct Cell {
+    CellState state;
+    union {
+        int64_t integer;
+        double real;
+        Bytes bytes;
+        Decimal decimal;
+        Instant instant;
+        Period period;
+        const struct Cell *fields; /* of a struct */
+        const char *reason;
+    };
+} Cell;
+
+static inline Cell cell_of_integer(int64_t integer)
+{
+    return (Cell){.integer = integer};
+}
+
+static inline Cell cell_of_bytes(Bytes bytes)
+{
+    return (Cell){.bytes = bytes};
+}
+
+static inline Cell cell_of_span(const char *start, const char *end)
+{
+    return cell_of_bytes((Bytes){start, (size_t)(end - start)});
+}
+
+static inline Cell cell_of_text(const char *text)
+{
+    return cell_of_bytes(bytes_of_text(text));
+}
+
+static inline Cell cell_of_state(CellState state)
+{
+    return (Cell){.state = state};
+}

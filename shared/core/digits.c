@@ -1,0 +1,109 @@
+#include "core/digits.h"
+
+const uint64_t POWERS_OF_TEN[20] = {
+    1U,
+    10U,
+    100U,
+    1000U,
+    10000U,
+    100000U,
+    1000000U,
+    10000000U,
+    100000000U,
+    1000000000U,
+    10000000000U,
+    100000000000U,
+    1000000000000U,
+    10000000000000U,
+    100000000000000U,
+    1000000000000000U,
+    10000000000000000U,
+    100000000000000000U,
+    1000000000000000000U,
+    10000000000000000000U,
+};
+
+#define PAIRS_OF(tens) \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+static const char DIGIT_PAIRS[] = PAIRS_OF("0") PAIRS_OF("1") PAIRS_OF("2") PAIRS_OF("3")
+    PAIRS_OF("4") PAIRS_OF("5") PAIRS_OF("6") PAIRS_OF("7") PAIRS_OF("8") PAIRS_OF("9");
+
+static void put_pair(char *out, uint32_t pair)
+{
+    memcpy(out, DIGIT_PAIRS + (size_t)pair * 2, 2);
+}
+
+char *digits_padded(char *out, uint64_t value, int width)
+{
+    char *end = out + width;
+    /* Eight at a time, so that the divisions within a group do not wait for each other. */
+    for (; width >= 8; width -= 8, value /= 100000000) {
+        uint32_t high = (uint32_t)(value % 100000000) / 10000;
+        uint32_t low = (uint32_t)(value % 100000000) % 10000;
+        put_pair(out + width - 8, high / 100);
+        put_pair(out + width - 6, high % 100);
+        put_pair(out + width - 4, low / 100);
+        put_pair(out + width - 2, low % 100);
+    }
+    for (; width >= 2; width -= 2, value /= 100)
+        put_pair(out + width - 2, (uint32_t)(value % 100));
+    if (width > 0)
+        *out = (char)('0' + value % 10);
+    return end;
+}
+
+char *digits_of_unsigned(char *out, uint64_t value)
+{
+    /* 1233/4096 is just below log10(2), so the guess is right or one short. */
+    int guess = (64 - __builtin_clzll(value | 1)) * 1233 / 4096;
+    return digits_padded(out, value, guess + ((value | 1) >= POWERS_OF_TEN[guess]));
+}
+
+char *digits_of_signed(char *out, int64_t value)
+{
+    if (value >= 0)
+        return digits_of_unsigned(out, (uint64_t)value);
+    *out = '-';
+    return digits_of_unsigned(out + 1, -(uint64_t)value);
+}
+
+char *digits_hex(char *out, Bytes bytes)
+{
+    static const char alphabet[] = "0123456789abcdef";
+    for (size_t i = 0; i < bytes.length; i++) {
+        unsigned char byte = (unsigned char)bytes.data[i];
+        *out++ = alphabet[byte >> 4];
+        *out++ = alphabet[byte & 15];
+    }
+    return out;
+}
+
+char *digits_uuid(char *out, const unsigned char uuid[16])
+{
+    static const size_t group_sizes[] = {4, 2, 2, 2, 6};
+    for (size_t i = 0; i < COUNT_OF(group_sizes); i++) {
+        if (i > 0)
+            *out++ = '-';
+        out = digits_hex(out, (Bytes){(const char *)uuid, group_sizes[i]});
+        uuid += group_sizes[i];
+    }
+    return out;
+}
+
+#define BASE64_SHARED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
+char *digits_base64(char *out, Bytes bytes, bool url_safe)
+{
+    const char *alphabet = url_safe ? BASE64_SHARED "-_" : BASE64_SHARED "+/";
+    const unsigned char *in = (const unsigned char *)bytes.data;
+    for (size_t at = 0; at < bytes.length; at += 3) {
+        size_t left = bytes.length - at;
+        uint32_t group = (uint32_t)in[at] << 16 | (left > 1 ? (uint32_t)in[at + 1] << 8 : 0) |
+                         (left > 2 ? in[at + 2] : 0);
+        *out++ = alphabet[group >> 18];
+        *out++ = alphabet[group >> 12 & 63];
+        *out++ = (char)(left > 1 ? alphabet[group >> 6 & 63] : '=');
+        *out++ = (char)(left > 2 ? alphabet[group & 63] : '=');
+    }
+    return out;
+}

@@ -1,0 +1,243 @@
+#include "core/encoder.h"
+
+#include "core/lines.h"
+#include "core/utf8.h"
+
+enum { RECORDS_PER_CHANGE_MAX = 3, KEY_SHOWN_MAX = 200 };
+
+/* One change on its way through the encoder. */
+typedef struct Pass {
+    Encoder *encoder;
+    TablePlan *plan;
+    ProgramInput input;
+    bool in_key; /* a wrong key sends a row to another's place, so no mode lets that pass */
+    Error *error;
+} Pass;
+
+void encoder_init(Encoder *encoder, Allocator allocator, Planner planner, bool as_lines,
+                  void (*warn)(const char *message))
+{
+    ByteBuffer empty = {.allocator = allocator};
+    *encoder = (Encoder){planner, as_lines, warn, {.allocator = allocator}, empty, empty, empty,
+                         empty,   empty,    0};
+}
+
+void encoder_free(Encoder *encoder)
+{
+    arena_free(&encoder->scratch);
+    buffer_free(&encoder->key);
+    buffer_free(&encoder->value);
+    buffer_free(&encoder->header);
+    buffer_free(&encoder->headers);
+    buffer_free(&encoder->free_route_numbers);
+}
+
+static bool give_up(void *context, const Mapping *mapping, const char *reason)
+{
+    (void)context;
+    (void)mapping;
+    (void)reason;
+    return false;
+}
+
+/* " with key {…}", or nothing where there is none to show. */
+static const char *describe_key(const Pass *pass)
+{
+    RowId row = pass->input.rows[ROW_AFTER] ? ROW_AFTER : ROW_BEFORE;
+    if (!pass->plan->key_text[row] || !pass->input.rows[row])
+        return "";
+    ProgramInput input = pass->input;
+    input.on_failure = give_up;
+    ByteBuffer text = {.allocator = input.scratch->allocator};
+    bool whole = program_run(pass->plan->key_text[row], &input, &text);
+    Bytes key = buffer_move_to(&text, input.scratch);
+    size_t shown = utf8_valid_prefix(
+        (Bytes){key.data, key.length < KEY_SHOWN_MAX ? key.length : KEY_SHOWN_MAX});
+    return arena_format(input.scratch, " with key %.*s%s", (int)shown, key.data,
+                        whole && shown == key.length ? "" : "...");
+}
+
+static bool handle_failure(void *context, const Mapping *mapping, const char *reason)
+{
+    Pass *pass = context;
+    FailureMode mode = pass->encoder->planner.options->converting_failure_mode;
+    bool has_stand_in =
+        !pass->in_key && (mapping->schema->optional || mapping->schema->default_value);
+    if (has_stand_in && mode == FAILURE_SKIP)
+        return true;
+
+    const Table *table = pass->plan->layout.table;
+    const char *message = arena_format(
+        pass->input.scratch, "Table %s.%s: cannot convert column \"%s\" of the row%s: %s.",
+        table->schema, table->name, mapping->column->name, describe_key(pass), reason);
+    if (!has_stand_in || mode == FAILURE_FAIL)
+        return FAIL(pass->error, ERROR_PERMANENT, "%s", message);
+    pass->encoder->warn(message);
+    return true;
+}
+
+/* Missing bytes where there is no program. */
+static bool run(Pass *pass, const Program *program, bool in_key, ByteBuffer *buffer, Bytes *result)
+{
+    *result = (Bytes){NULL, 0};
+    if (!program)
+        return true;
+    buffer_clear(buffer);
+    pass->in_key = in_key;
+    bool done = program_run(program, &pass->input, buffer);
+    *result = buffer_contents(buffer);
+    return done;
+}
+
+static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out)
+{
+    Encoder *encoder = pass->encoder;
+    Record record = {.route = plan->route->route.number,
+                     .headers.count = (int64_t)plan->header_count};
+    if (!run(pass, plan->key, true, &encoder->key, &record.key) ||
+        !run(pass, plan->value, false, &encoder->value, &record.value))
+        return false;
+    buffer_clear(&encoder->headers);
+    for (size_t i = 0; i < plan->header_count; i++) {
+        Bytes value;
+        if (!run(pass, plan->headers[i].value, true, &encoder->header, &value))
+            return false;
+        pairs_put(&encoder->headers, plan->headers[i].name, value);
+    }
+    record.headers.encoded = buffer_contents(&encoder->headers);
+
+    if (encoder->as_lines)
+        line_put(out, plan->route->route.topic, &record);
+    else
+        frame_put_record(out, &record);
+    return true;
+}
+
+static void announce(Encoder *encoder, PlannedRoute *planned, ByteBuffer *out)
+{
+    ByteBuffer *free_numbers = &encoder->free_route_numbers;
+    if (free_numbers->length > 0) {
+        free_numbers->length -= sizeof(int32_t);
+        memcpy(&planned->route.number, free_numbers->data + free_numbers->length, sizeof(int32_t));
+    } else {
+        planned->route.number = encoder->route_count++;
+    }
+    frame_put_route(out, &planned->route);
+    planned->announced = true;
+}
+
+void encoder_forget_plan(Encoder *encoder, const TablePlan *plan)
+{
+    for (const PlannedRoute *planned = plan->routes; planned; planned = planned->next)
+        if (planned->announced)
+            buffer_put(&encoder->free_route_numbers,
+                       (Bytes){(const char *)&planned->route.number, sizeof(int32_t)});
+}
+
+static bool compare_keys(Pass *pass, bool *differ)
+{
+    Encoder *encoder = pass->encoder;
+    Bytes old_key;
+    Bytes new_key;
+    if (!run(pass, pass->plan->key_text[ROW_BEFORE], true, &encoder->header, &old_key) ||
+        !run(pass, pass->plan->key_text[ROW_AFTER], true, &encoder->key, &new_key))
+        return false;
+    *differ = !bytes_equal(old_key, new_key);
+    return true;
+}
+
+/* As in Debezium, skipped.operations applies to each record, so also to the halves of a key change.
+ */
+static size_t choose_records(const Options *options, const Change *change, bool key_changed,
+                             RecordKind *kinds)
+{
+    size_t count = 0;
+    if (key_changed) {
+        if (!options_skip(options, OPERATION_DELETE)) {
+            kinds[count++] = RECORD_OLD_KEY_DELETE;
+            if (options->tombstones_on_delete)
+                kinds[count++] = RECORD_OLD_KEY_TOMBSTONE;
+        }
+        if (!options_skip(options, OPERATION_CREATE))
+            kinds[count++] = RECORD_NEW_KEY_CREATE;
+        return count;
+    }
+    if (options_skip(options, change->operation))
+        return 0;
+    switch (change->operation) {
+    case OPERATION_CREATE:
+        kinds[count++] = RECORD_CREATE;
+        break;
+    case OPERATION_UPDATE:
+        kinds[count++] = change->before ? RECORD_UPDATE : RECORD_UPDATE_WITHOUT_BEFORE;
+        break;
+    case OPERATION_DELETE:
+        kinds[count++] = change->before ? RECORD_DELETE : RECORD_DELETE_WITHOUT_BEFORE;
+        if (change->before && options->tombstones_on_delete)
+            kinds[count++] = RECORD_TOMBSTONE;
+        break;
+    case OPERATION_TRUNCATE:
+        kinds[count++] = RECORD_TRUNCATE;
+        break;
+    }
+    return count;
+}
+
+static void recover_unavailable(const TablePlan *plan, const Change *change)
+{
+    for (size_t i = 0; i < plan->layout.table->column_count; i++)
+        if (plan->column_is_read[i] && change->after[i].state == CELL_UNAVAILABLE &&
+            change->before[i].state != CELL_OMITTED)
+            change->after[i] = change->before[i];
+}
+
+bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
+                        Error *error)
+{
+    const Cell clocks[CLOCK_CELL_COUNT] = {
+        [CLOCK_SOURCE_MILLIS] = {.integer = change->source_micros / 1000},
+        [CLOCK_SOURCE_MICROS] = {.integer = change->source_micros},
+        [CLOCK_SOURCE_NANOS] = {.integer = (int64_t)((uint64_t)change->source_micros * 1000)},
+        [CLOCK_NOW_MILLIS] = {.integer = change->now_nanos / 1000000},
+        [CLOCK_NOW_MICROS] = {.integer = change->now_nanos / 1000},
+        [CLOCK_NOW_NANOS] = {.integer = change->now_nanos},
+    };
+    Pass pass = {encoder,
+                 plan,
+                 {{change->before, change->after, change->source, clocks},
+                  &encoder->scratch,
+                  handle_failure,
+                  &pass},
+                 false,
+                 error};
+    arena_reset(&encoder->scratch);
+
+    bool key_changed = false;
+    if (change->before && change->after) {
+        recover_unavailable(plan, change);
+        if (!compare_keys(&pass, &key_changed))
+            return false;
+    }
+    RecordKind kinds[RECORDS_PER_CHANGE_MAX];
+    size_t count = choose_records(encoder->planner.options, change, key_changed, kinds);
+
+    /* Routes go first, so that they stay when a failure takes the records back. */
+    for (size_t i = 0; i < count && !encoder->as_lines; i++) {
+        PlannedRoute *route = plan_record(plan, kinds[i])->route;
+        if (!route->announced)
+            announce(encoder, route, out);
+    }
+    size_t start = out->length;
+    bool done = true;
+    for (size_t i = 0; i < count && done; i++)
+        done = put_record(&pass, plan_record(plan, kinds[i]), out);
+    if (done && out->length - start > CHANGE_SIZE_MAX)
+        done = FAIL(error, ERROR_PERMANENT,
+                    "Table %s.%s: the row%s takes %zu bytes, and the limit is %d. Leave its "
+                    "largest column out with column.exclude.list.",
+                    plan->layout.table->schema, plan->layout.table->name, describe_key(&pass),
+                    out->length - start, CHANGE_SIZE_MAX);
+    if (!done)
+        out->length = start;
+    return done;
+}

@@ -1,0 +1,179 @@
+#include "core/envelope.h"
+
+#include "core/names.h"
+#include "core/version.h"
+
+/* In the form of Debezium's versions, for consumers that parse it. */
+#define SOURCE_VERSION ROWCAST_VERSION ".Rowcast"
+
+static const Schema STRING = {.type = SCHEMA_STRING};
+static const Schema INT64 = {.type = SCHEMA_INT64};
+static const Schema OPTIONAL_INT64 = {.type = SCHEMA_INT64, .optional = true};
+
+typedef struct KindTraits {
+    const char *op; /* NULL for a tombstone */
+    bool has_before;
+    bool has_after;
+    const char *other_key_header;
+} KindTraits;
+
+static const KindTraits KIND_TRAITS[RECORD_KIND_COUNT] = {
+    [RECORD_CREATE] = {"c", false, true, NULL},
+    [RECORD_UPDATE] = {"u", true, true, NULL},
+    [RECORD_UPDATE_WITHOUT_BEFORE] = {"u", false, true, NULL},
+    [RECORD_DELETE] = {"d", true, false, NULL},
+    [RECORD_DELETE_WITHOUT_BEFORE] = {"d", false, false, NULL},
+    [RECORD_TOMBSTONE] = {NULL, true, false, NULL},
+    [RECORD_TRUNCATE] = {"t", false, false, NULL},
+    [RECORD_OLD_KEY_DELETE] = {"d", true, false, "__debezium.newkey"},
+    [RECORD_OLD_KEY_TOMBSTONE] = {NULL, true, false, "__debezium.newkey"},
+    [RECORD_NEW_KEY_CREATE] = {"c", false, true, "__debezium.oldkey"},
+};
+
+static const Shape *text(Arena *arena, const char *value)
+{
+    return shape_of_constant(arena, &STRING, cell_of_text(value));
+}
+
+static const Shape *null_of(Arena *arena, const Schema *schema)
+{
+    return shape_of_constant(arena, schema, cell_of_state(CELL_NULL));
+}
+
+static void add_clock(StructShape *parent, const char *name, const Schema *schema, ClockCell clock)
+{
+    struct_shape_add(parent, name, shape_of_cell(parent->arena, schema, ROW_CLOCKS, clock, NULL));
+}
+
+static const Shape *columns_of(StructShape record, const ColumnField *fields, size_t count,
+                               RowId row)
+{
+    for (const ColumnField *field = fields; field < fields + count; field++)
+        struct_shape_add(&record, field->name,
+                         shape_of_cell(record.arena, field->mapping->schema, row, field->column,
+                                       field->mapping));
+    return record.shape;
+}
+
+static StructShape begin_record(Arena *arena, const TableLayout *layout, const char *kind,
+                                int version, bool optional)
+{
+    return struct_shape_begin(arena, names_record(arena, layout->options, layout->topic, kind),
+                              version, optional);
+}
+
+const Shape *envelope_key(Arena *arena, const TableLayout *layout, RowId row)
+{
+    if (layout->table->key_count == 0)
+        return NULL;
+    return columns_of(begin_record(arena, layout, "Key", 0, false), layout->key, layout->key_count,
+                      row);
+}
+
+static const Shape *row_image(Arena *arena, const TableLayout *layout, RowId row, bool present)
+{
+    const Shape *image = columns_of(begin_record(arena, layout, "Value", 0, true), layout->row,
+                                    layout->row_count, row);
+    return present ? image : null_of(arena, image->schema);
+}
+
+static const Shape *snapshot_marker(Arena *arena, const Options *options)
+{
+    static const Cell not_a_snapshot = {.bytes = {"false", sizeof "false" - 1}};
+    Schema *schema = schema_new_named(arena, SCHEMA_STRING, DEBEZIUM_DATA_TYPE("Enum"));
+    schema_add_parameter(
+        arena, schema, "allowed",
+        "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental");
+    schema->optional = true;
+    schema->default_value = &not_a_snapshot;
+    /* Debezium leaves it null, and its converters fill in the default unless told not to. So
+     * consumers know null only where the config says so. */
+    return options->value.null_handling_is_stated
+               ? null_of(arena, schema)
+               : shape_of_constant(arena, schema, not_a_snapshot);
+}
+
+static void add_source_field(StructShape *source, const SourceField *field, const Table *table)
+{
+    Cell constant = cell_of_state(CELL_NULL);
+    if (field->kind == SOURCE_FIELD_SCHEMA || field->kind == SOURCE_FIELD_TABLE)
+        constant = cell_of_text(field->kind == SOURCE_FIELD_SCHEMA ? table->schema : table->name);
+    struct_shape_add(
+        source, field->name,
+        field->kind == SOURCE_FIELD_CELL
+            ? shape_of_cell(source->arena, &field->schema, ROW_SOURCE, field->index, NULL)
+            : shape_of_constant(source->arena, &field->schema, constant));
+}
+
+static const Shape *source_block(Arena *arena, const TableLayout *layout)
+{
+    const Connector *connector = layout->connector;
+    StructShape source = struct_shape_begin(
+        arena, arena_format(arena, "io.debezium.connector.%s.Source", connector->name), 1, false);
+    struct_shape_add(&source, "version", text(arena, SOURCE_VERSION));
+    struct_shape_add(&source, "connector", text(arena, connector->name));
+    struct_shape_add(&source, "name", text(arena, layout->options->topic_prefix));
+    add_clock(&source, "ts_ms", &INT64, CLOCK_SOURCE_MILLIS);
+    struct_shape_add(&source, "snapshot", snapshot_marker(arena, layout->options));
+    struct_shape_add(&source, "db", text(arena, layout->table->database));
+    add_source_field(&source, &connector->sequence, layout->table);
+    add_clock(&source, "ts_us", &OPTIONAL_INT64, CLOCK_SOURCE_MICROS);
+    add_clock(&source, "ts_ns", &OPTIONAL_INT64, CLOCK_SOURCE_NANOS);
+    for (size_t i = 0; i < connector->field_count; i++)
+        add_source_field(&source, &connector->fields[i], layout->table);
+    return source.shape;
+}
+
+static const Shape *transaction_block(Arena *arena)
+{
+    Schema *block = schema_new_named(arena, SCHEMA_STRUCT, "event.block");
+    block->optional = true;
+    schema_add_field(arena, block, "id", &STRING);
+    schema_add_field(arena, block, "total_order", &INT64);
+    schema_add_field(arena, block, "data_collection_order", &INT64);
+    return null_of(arena, block);
+}
+
+static const Shape *envelope(Arena *arena, const TableLayout *layout, const KindTraits *traits)
+{
+    StructShape value = begin_record(arena, layout, "Envelope", 2, false);
+    struct_shape_add(&value, "before", row_image(arena, layout, ROW_BEFORE, traits->has_before));
+    struct_shape_add(&value, "after", row_image(arena, layout, ROW_AFTER, traits->has_after));
+    struct_shape_add(&value, "source", source_block(arena, layout));
+    struct_shape_add(&value, "transaction", transaction_block(arena));
+    struct_shape_add(&value, "op", text(arena, traits->op ? traits->op : "d"));
+    add_clock(&value, "ts_ms", &OPTIONAL_INT64, CLOCK_NOW_MILLIS);
+    add_clock(&value, "ts_us", &OPTIONAL_INT64, CLOCK_NOW_MICROS);
+    add_clock(&value, "ts_ns", &OPTIONAL_INT64, CLOCK_NOW_NANOS);
+    return value.shape;
+}
+
+static void add_header(Arena *arena, RecordDraft *draft, const char *name, const Shape *value)
+{
+    *ARENA_PUSH(arena, draft->headers, draft->header_count) = (HeaderDraft){name, value};
+}
+
+RecordDraft envelope_draft(Arena *arena, const TableLayout *layout, RecordKind kind)
+{
+    const KindTraits *traits = &KIND_TRAITS[kind];
+    RecordDraft draft = {
+        .topic = layout->topic,
+        .key = envelope_key(arena, layout, traits->has_after ? ROW_AFTER : ROW_BEFORE),
+        .value = envelope(arena, layout, traits),
+        .value_is_null = !traits->op,
+    };
+    draft.key_is_null = !draft.key || !(traits->has_before || traits->has_after);
+
+    if (traits->other_key_header)
+        add_header(arena, &draft, traits->other_key_header,
+                   envelope_key(arena, layout, traits->has_after ? ROW_BEFORE : ROW_AFTER));
+    if (layout->options->extended_headers) {
+        add_header(arena, &draft, "__debezium.context.connectorLogicalName",
+                   text(arena, layout->options->topic_prefix));
+        add_header(arena, &draft, "__debezium.context.taskId", text(arena, "0"));
+        add_header(arena, &draft, "__debezium.context.connectorName",
+                   text(arena, layout->connector->name));
+        add_header(arena, &draft, "__debezium.context.runId", text(arena, layout->run_id));
+    }
+    return draft;
+}

@@ -1,0 +1,173 @@
+#include "core/frames.h"
+
+#include "core/avro_binary.h"
+
+#include <zlib.h>
+
+enum { LENGTH_OFFSET = MESSAGE_MARKER_SIZE, CHECKSUM_OFFSET = LENGTH_OFFSET + 4 };
+
+static uint32_t checksum(Bytes frames)
+{
+    return (uint32_t)crc32_z(0, (const Bytef *)frames.data, frames.length);
+}
+
+void message_begin(ByteBuffer *out)
+{
+    static const char header[MESSAGE_HEADER_SIZE] = MESSAGE_MARKER;
+    buffer_put(out, (Bytes){header, sizeof header});
+}
+
+void message_end(ByteBuffer *out)
+{
+    Bytes frames = message_frames(buffer_contents(out));
+    store_little_endian(out->data + LENGTH_OFFSET, frames.length, 4);
+    store_little_endian(out->data + CHECKSUM_OFFSET, checksum(frames), 4);
+}
+
+size_t message_size(const char header[MESSAGE_HEADER_SIZE])
+{
+    size_t size = MESSAGE_HEADER_SIZE + load_little_endian(header + LENGTH_OFFSET, 4);
+    return memcmp(header, MESSAGE_MARKER, MESSAGE_MARKER_SIZE) == 0 && size <= MESSAGE_SIZE_MAX
+               ? size
+               : 0;
+}
+
+bool message_is_whole(Bytes message)
+{
+    return message.length >= MESSAGE_HEADER_SIZE && message_size(message.data) == message.length &&
+           load_little_endian(message.data + CHECKSUM_OFFSET, 4) ==
+               checksum(message_frames(message));
+}
+
+static inline void put_optional(ByteBuffer *out, Bytes bytes)
+{
+    avro_put_long(out, bytes.data != NULL);
+    if (bytes.data)
+        avro_put_bytes(out, bytes);
+}
+
+void pairs_put(ByteBuffer *out, Bytes name, Bytes value)
+{
+    avro_put_bytes(out, name);
+    put_optional(out, value);
+}
+
+void frame_put_greeting(ByteBuffer *out, const Properties *options)
+{
+    avro_put_long(out, FRAME_GREETING);
+    avro_put_long(out, FRAME_FORMAT_VERSION);
+    if (options->count > 0)
+        avro_put_long(out, (int64_t)options->count);
+    for (size_t i = 0; i < options->count; i++)
+        pairs_put(out, bytes_of_text(options->items[i].name),
+                  bytes_of_text(options->items[i].value));
+    avro_put_long(out, 0);
+}
+
+void frame_put_route(ByteBuffer *out, const Route *route)
+{
+    avro_put_long(out, FRAME_ROUTE);
+    avro_put_long(out, route->number);
+    avro_put_bytes(out, route->topic);
+    avro_put_long(out, route->partition);
+    avro_put_long(out, route->key.encoding);
+    put_optional(out, route->key.schema);
+    avro_put_long(out, route->value.encoding);
+    put_optional(out, route->value.schema);
+}
+
+void frame_put_record(ByteBuffer *out, const Record *record)
+{
+    avro_put_long(out, FRAME_RECORD);
+    avro_put_long(out, record->route);
+    put_optional(out, record->key);
+    put_optional(out, record->value);
+    if (record->headers.count > 0) {
+        avro_put_long(out, record->headers.count);
+        buffer_put(out, record->headers.encoded);
+    }
+    avro_put_long(out, 0);
+}
+
+void frame_put_text(ByteBuffer *out, FrameKind kind, Bytes text)
+{
+    avro_put_long(out, kind);
+    avro_put_bytes(out, text);
+}
+
+static inline bool take_within(Bytes *in, int32_t least, int32_t most, int32_t *value)
+{
+    int64_t wide;
+    if (!avro_take_long(in, &wide) || wide < least || wide > most)
+        return false;
+    *value = (int32_t)wide;
+    return true;
+}
+
+static inline bool take_optional(Bytes *in, Bytes *bytes)
+{
+    int32_t present;
+    *bytes = (Bytes){NULL, 0};
+    return take_within(in, 0, 1, &present) && (!present || avro_take_bytes(in, bytes));
+}
+
+bool pairs_take(Pairs *pairs, Bytes *name, Bytes *value)
+{
+    if (pairs->count <= 0 || !avro_take_bytes(&pairs->encoded, name) ||
+        !take_optional(&pairs->encoded, value))
+        return false;
+    pairs->count--;
+    return true;
+}
+
+static bool take_pairs(Bytes *in, Pairs *pairs)
+{
+    if (!avro_take_long(in, &pairs->count))
+        return false;
+    pairs->encoded = (Bytes){in->data, 0};
+    if (pairs->count == 0)
+        return true;
+    Pairs rest = {*in, pairs->count};
+    for (Bytes name, value; pairs_take(&rest, &name, &value);)
+        pairs->encoded.length = in->length - rest.encoded.length;
+    *in = rest.encoded;
+    int32_t end;
+    return rest.count == 0 && take_within(in, 0, 0, &end);
+}
+
+static bool take_side(Bytes *in, RouteSide *side)
+{
+    int32_t encoding;
+    if (!take_within(in, ENCODING_AVRO, ENCODING_JSON, &encoding))
+        return false;
+    side->encoding = (Encoding)encoding;
+    return take_optional(in, &side->schema);
+}
+
+bool frame_take(Bytes *in, Frame *frame)
+{
+    int32_t kind;
+    if (!take_within(in, FRAME_GREETING, FRAME_FAILURE, &kind))
+        return false;
+    frame->kind = (FrameKind)kind;
+    switch (frame->kind) {
+    case FRAME_RECORD:
+        return take_within(in, 0, ROUTE_NUMBER_MAX, &frame->record.route) &&
+               take_optional(in, &frame->record.key) && take_optional(in, &frame->record.value) &&
+               take_pairs(in, &frame->record.headers);
+    case FRAME_GREETING:
+        /* Only the version is sure to stand where it does now. */
+        return avro_take_long(in, &frame->greeting.version) &&
+               (frame->greeting.version != FRAME_FORMAT_VERSION ||
+                take_pairs(in, &frame->greeting.options));
+    case FRAME_ROUTE:
+        return take_within(in, 0, ROUTE_NUMBER_MAX, &frame->route.number) &&
+               avro_take_bytes(in, &frame->route.topic) &&
+               take_within(in, PARTITION_BY_KEY, INT32_MAX, &frame->route.partition) &&
+               take_side(in, &frame->route.key) && take_side(in, &frame->route.value);
+    case FRAME_NEWLINE:
+        return true;
+    default:
+        return avro_take_bytes(in, &frame->text);
+    }
+}

@@ -1,0 +1,122 @@
+#include "core/mapping_kinds.h"
+
+#include <math.h>
+
+static const char NOT_FINITE[] =
+    "a precise decimal cannot carry NaN or an infinity. Set decimal.handling.mode=string or double";
+
+static bool has_fixed_scale(const Column *column)
+{
+    return column->type == COLUMN_MONEY || column->precision > 0;
+}
+
+static const char *as_unscaled(const Mapping *mapping, const Cell *cell, Cell *value,
+                               Arena *scratch)
+{
+    if (cell->state != CELL_VALUE)
+        return NOT_FINITE;
+    bool exact;
+    Decimal decimal = decimal_rescale(scratch, cell->decimal, mapping->scale, &exact);
+    if (!exact && !mapping->may_round)
+        return "it has more digits after the point than its schema. Set money.fraction.digits to "
+               "the currency's, or decimal.handling.mode=string";
+    *value = cell_of_bytes(decimal_to_unscaled(scratch, decimal));
+    return NULL;
+}
+
+static const char *as_variable_scale(const Mapping *mapping, const Cell *cell, Cell *value,
+                                     Arena *scratch)
+{
+    (void)mapping;
+    if (cell->state != CELL_VALUE)
+        return NOT_FINITE;
+    Decimal decimal = decimal_trim(scratch, cell->decimal);
+    Cell *fields = arena_take(scratch, 2 * sizeof *fields);
+    fields[0] = cell_of_integer(decimal.scale);
+    fields[1] = cell_of_bytes(decimal_to_unscaled(scratch, decimal));
+    *value = (Cell){.fields = fields};
+    return NULL;
+}
+
+/* Stored values already have the column's scale. Defaults and fillers may not. */
+static Decimal at_column_scale(const Mapping *mapping, Decimal decimal, Arena *scratch)
+{
+    bool exact;
+    return has_fixed_scale(mapping->column)
+               ? decimal_rescale(scratch, decimal, mapping->column->scale, &exact)
+               : decimal;
+}
+
+static const char *as_double(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
+{
+    static const double special[] = {
+        [CELL_NAN] = NAN, [CELL_INFINITY] = INFINITY, [CELL_MINUS_INFINITY] = -INFINITY};
+    if (cell->state != CELL_VALUE) {
+        *value = (Cell){.real = special[cell->state]};
+        return NULL;
+    }
+    *value = (Cell){
+        .real = decimal_to_double(scratch, at_column_scale(mapping, cell->decimal, scratch))};
+    return isinf(value->real)
+               ? "it is too large for a double. Set decimal.handling.mode=precise or string"
+               : NULL;
+}
+
+static const char *as_string(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
+{
+    static const char *const special[] = {[CELL_NAN] = "NAN",
+                                          [CELL_INFINITY] = "POSITIVE_INFINITY",
+                                          [CELL_MINUS_INFINITY] = "NEGATIVE_INFINITY"};
+    if (cell->state == CELL_VALUE)
+        *value = cell_of_bytes(
+            decimal_plain_text(scratch, at_column_scale(mapping, cell->decimal, scratch)));
+    else
+        *value = cell_of_text(special[cell->state]);
+    return NULL;
+}
+
+static void map_variable_scale(Arena *arena, Mapping *mapping)
+{
+    mapping->schema =
+        schema_new_named(arena, SCHEMA_STRUCT, DEBEZIUM_DATA_TYPE("VariableScaleDecimal"));
+    mapping->schema->doc = "Variable scaled decimal";
+    schema_add_field(arena, mapping->schema, "scale", schema_new(arena, SCHEMA_INT32));
+    schema_add_field(arena, mapping->schema, "value", schema_new(arena, SCHEMA_BYTES));
+    mapping->convert = as_variable_scale;
+}
+
+static void map_fixed_scale(Arena *arena, Mapping *mapping)
+{
+    const Options *options = mapping->options;
+    const Column *column = mapping->column;
+    bool is_money = column->type == COLUMN_MONEY;
+    /* Avro readers refuse a negative scale, so such a column counts its trailing zeros as digits.
+     */
+    int32_t zeros = column->scale < 0 ? -column->scale : 0;
+    mapping->scale = is_money ? (int32_t)options->money_fraction_digits : column->scale + zeros;
+    mapping->may_round = is_money && options_is_given(options, &options->money_fraction_digits);
+    mapping->convert = as_unscaled;
+    mapping->schema = schema_new_named(arena, SCHEMA_BYTES, CONNECT_TYPE("Decimal"));
+    schema_add_parameter(arena, mapping->schema, "scale",
+                         arena_format(arena, "%d", mapping->scale));
+    if (!is_money)
+        schema_add_parameter(arena, mapping->schema, DECIMAL_PRECISION_PARAMETER,
+                             arena_format(arena, "%d", column->precision + zeros));
+}
+
+void map_decimal(Arena *arena, Mapping *mapping)
+{
+    switch (mapping->options->decimal_mode) {
+    case DECIMAL_PRECISE:
+        (has_fixed_scale(mapping->column) ? map_fixed_scale : map_variable_scale)(arena, mapping);
+        break;
+    case DECIMAL_DOUBLE:
+        mapping->schema = schema_new(arena, SCHEMA_FLOAT64);
+        mapping->convert = as_double;
+        break;
+    case DECIMAL_STRING:
+        mapping->schema = schema_new(arena, SCHEMA_STRING);
+        mapping->convert = as_string;
+        break;
+    }
+}

@@ -1,0 +1,18 @@
+/* The names of topics, records and fields, within what Kafka and Avro allow. */
+#pragma once
+
+#include "core/options.h"
+#include "core/table.h"
+
+#define AVRO_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+#define TOPIC_CHARACTERS AVRO_NAME_CHARACTERS ".-"
+
+const char *names_topic(Arena *arena, const Options *options, const Table *table);
+
+/* The topic, a dot and `kind`, as in prefix.schema.table.Value. */
+const char *names_record(Arena *arena, const Options *options, const char *topic, const char *kind);
+
+/* A distinct name for each column that `wanted` marks. NULL where the chosen mode cannot give that.
+ */
+const char **names_fields(Arena *arena, const Options *options, const Table *table,
+                          const bool *wanted, Error *error);

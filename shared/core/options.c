@@ -1,0 +1,369 @@
+#include "core/options.h"
+
+#include "core/names.h"
+#include "core/option_table.h"
+#include "core/utf8.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { NAME_COMPARED_MAX = 96 };
+
+typedef struct Parser {
+    Arena *arena;
+    OptionScope scope;
+    Options *options;
+    const char **spellings; /* for each declared option, the name that the user gave it */
+    Error *error;
+} Parser;
+
+#define MISTAKE(parser, ...) error_add((parser)->error, ERROR_CONFIG, __VA_ARGS__)
+
+/* An exact name wins over a prefix, and a longer prefix over a shorter one. */
+static const OptionSpec *find_spec(const char *name)
+{
+    const OptionSpec *best = NULL;
+    for (const OptionSpec *spec = OPTION_SPECS; spec < OPTION_SPECS + OPTION_SPEC_COUNT; spec++) {
+        size_t stem = strcspn(spec->name, "*");
+        if (spec->kind == OPTION_HEADING || strncasecmp(name, spec->name, stem) != 0)
+            continue;
+        if (spec->name[stem] == '\0' && name[stem] == '\0')
+            return spec;
+        if (spec->name[stem] == '*' && (!best || stem >= strlen(best->name)))
+            best = spec;
+    }
+    return best;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t b_length = strnlen(b, NAME_COMPARED_MAX);
+    size_t row[NAME_COMPARED_MAX + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; a[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            size_t replace =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
+            size_t insert_or_drop = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = replace < insert_or_drop ? replace : insert_or_drop;
+        }
+    }
+    return row[b_length];
+}
+
+static void refuse_unknown(Parser *parser, const char *name)
+{
+    /* A line that lost its key may be a secret, so only what looks like a name is shown. */
+    size_t shown = strspn(name, TOPIC_CHARACTERS);
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
+        size_t distance = edit_distance(OPTION_SPECS[i].name, name);
+        if (OPTION_SPECS[i].kind != OPTION_HEADING && distance < least) {
+            least = distance;
+            nearest = OPTION_SPECS[i].name;
+        }
+    }
+    MISTAKE(parser, "Unknown property \"%.*s%s\". The nearest known one is \"%s\".",
+            (int)(shown < NAME_COMPARED_MAX ? shown : NAME_COMPARED_MAX), name,
+            name[shown] ? "..." : "", nearest);
+}
+
+/* The index of `value` among the spec's choices, or -1. A class may go without its package. */
+static int find_choice(const OptionSpec *spec, const char *value, Bytes *spelling)
+{
+    size_t length = strlen(value);
+    const char *choice = spec->choices;
+    for (int index = 0; choice && *choice; index++) {
+        *spelling = (Bytes){choice, strcspn(choice, "|")};
+        const char *end = choice + spelling->length;
+        if (length <= spelling->length && strncasecmp(end - length, value, length) == 0 &&
+            (length == spelling->length || *(end - length - 1) == '.'))
+            return index;
+        choice = *end ? end + 1 : end;
+    }
+    return -1;
+}
+
+static bool refuse_choice(Parser *parser, const OptionSpec *spec, const char *value)
+{
+    char *choices = arena_copy_text(parser->arena, spec->choices);
+    for (char *bar = choices; (bar = strchr(bar, '|'));)
+        *bar = ' ';
+    MISTAKE(parser, "%s: \"%s\" is not one of: %s%s", spec->name, value, choices,
+            spec->kind == OPTION_CHOICE_SET ? " none" : "");
+    return false;
+}
+
+static bool store_choice(Parser *parser, const OptionSpec *spec, const char *value, void *member)
+{
+    Bytes spelling;
+    int index = find_choice(spec, value, &spelling);
+    if (index < 0)
+        return refuse_choice(parser, spec, value);
+    if (spec->kind == OPTION_BOOLEAN)
+        *(bool *)member = index != 0;
+    else if (spec->kind == OPTION_WORD)
+        *(const char **)member = arena_copy(parser->arena, spelling.data, spelling.length);
+    else
+        memcpy(member, &index, sizeof index);
+    return true;
+}
+
+static bool store_choice_set(Parser *parser, const OptionSpec *spec, const char *value,
+                             unsigned *bits)
+{
+    size_t count;
+    const char **items = text_split_list(parser->arena, value, &count);
+    *bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        Bytes spelling;
+        int index = find_choice(spec, items[i], &spelling);
+        if (index >= 0)
+            *bits |= 1U << index;
+        else if (count > 1 || strcasecmp(items[i], "none") != 0)
+            return refuse_choice(parser, spec, items[i]);
+    }
+    return true;
+}
+
+static bool store_integer(Parser *parser, const OptionSpec *spec, const char *value,
+                          int64_t *member)
+{
+    char *end;
+    errno = 0;
+    *member = strtoll(value, &end, 10);
+    if (errno == 0 && *end == '\0' && *member >= spec->least && *member <= spec->most)
+        return true;
+    MISTAKE(parser, "%s: \"%s\" is not a whole number from %" PRId64 " to %" PRId64 ".", spec->name,
+            value, spec->least, spec->most);
+    return false;
+}
+
+static bool store(Parser *parser, const OptionSpec *spec, const char *value)
+{
+    void *member = (char *)parser->options + spec->offset;
+    switch (spec->kind) {
+    case OPTION_BOOLEAN:
+    case OPTION_CHOICE:
+    case OPTION_WORD:
+        return store_choice(parser, spec, value, member);
+    case OPTION_CHOICE_SET:
+        return store_choice_set(parser, spec, value, member);
+    case OPTION_INTEGER:
+        return store_integer(parser, spec, value, member);
+    case OPTION_PATTERNS:
+        patterns_compile(parser->arena, spec->name, value, true, member, parser->error);
+        return true;
+    default:
+        *(const char **)member = value;
+        return true;
+    }
+}
+
+/* Brings the name and value up to date, and doubles the rank to make room for overrides. */
+static Property modernize(Arena *arena, Property property)
+{
+    static const char override_prefix[] = "producer.override.";
+    property.name = text_trimmed(arena, bytes_of_text(property.name));
+    property.rank *= 2;
+    if (text_starts_with_any_case(property.name, override_prefix)) {
+        property.name = arena_format(arena, "producer.%s", property.name + strlen(override_prefix));
+        property.rank++;
+    }
+    const char *trimmed = text_trimmed(arena, bytes_of_text(property.value));
+    for (const OptionAlias *alias = OPTION_ALIASES; alias < OPTION_ALIASES + OPTION_ALIAS_COUNT;
+         alias++) {
+        if (strcasecmp(alias->name, property.name) == 0 &&
+            (!alias->value || strcasecmp(alias->value, trimmed) == 0))
+            return (Property){alias->current_name, alias->value ? alias->current_value : trimmed,
+                              property.rank};
+    }
+    const OptionSpec *spec = find_spec(property.name);
+    if (!spec || spec->kind != OPTION_SECRET)
+        property.value = trimmed;
+    return property;
+}
+
+static void choose(Parser *parser, const OptionSpec *spec, Property property, const char *spelling)
+{
+    size_t index = (size_t)(spec - OPTION_SPECS);
+    const Property *rival = parser->options->given[index];
+    if (rival && rival->rank > property.rank)
+        return;
+    /* A file may repeat a name, and the last wins as in Java. Two names for one thing are a doubt.
+     */
+    if (rival && rival->rank == property.rank && strcmp(rival->value, property.value) != 0 &&
+        (parser->scope == SCOPE_PLUGIN || strcmp(parser->spellings[index], spelling) != 0))
+        MISTAKE(parser, "\"%s\" and \"%s\" set the same thing to different values. Remove one.",
+                parser->spellings[index], spelling);
+    Property *chosen = ARENA_NEW(parser->arena, Property, 1);
+    *chosen = property;
+    parser->options->given[index] = chosen;
+    parser->spellings[index] = spelling;
+}
+
+static void sort_property(Parser *parser, const Property *written, const Properties *all)
+{
+    Property property = modernize(parser->arena, *written);
+    const OptionSpec *spec = find_spec(property.name);
+    Bytes spelling;
+    if (!spec) {
+        refuse_unknown(parser, property.name);
+    } else if (spec->kind == OPTION_UNSUPPORTED) {
+        bool overridden = properties_find(all, written->name) != written->value;
+        if (!overridden && *property.value && find_choice(spec, property.value, &spelling) < 0)
+            MISTAKE(parser, "%s: not supported yet: %s. Remove the property.", property.name,
+                    spec->help);
+    } else if (parser->scope == SCOPE_PLUGIN && !(spec->flags & OPTION_SHAPES)) {
+        MISTAKE(parser,
+                "%s does not shape the output, so the plugin does not take it. Remove the option.",
+                property.name);
+    } else if (spec->kind == OPTION_IGNORED) {
+        if (!properties_find(&parser->options->ignored, property.name))
+            properties_add(parser->arena, &parser->options->ignored,
+                           (Property){property.name, spec->help, 0});
+    } else if (spec->kind == OPTION_FAMILY) {
+        property.name += strcspn(spec->name, "*");
+        properties_add(parser->arena, (Properties *)((char *)parser->options + spec->offset),
+                       property);
+    } else {
+        choose(parser, spec, property, written->name);
+    }
+}
+
+/* `defaults` is declared before any option whose default depends on it. */
+static void store_all(Parser *parser)
+{
+    Options *options = parser->options;
+    for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
+        const OptionSpec *spec = &OPTION_SPECS[i];
+        if (options->given[i] && *options->given[i]->value == '\0')
+            options->given[i] = NULL;
+        const Property *given = options->given[i];
+        if (given && (spec->flags & OPTION_SHAPES))
+            properties_add(parser->arena, &options->shaping,
+                           (Property){spec->name, given->value, 0});
+        if (given && store(parser, spec, given->value))
+            continue;
+        if (!given && (spec->flags & OPTION_REQUIRED) && parser->scope == SCOPE_PROGRAM)
+            MISTAKE(parser, "%s is required.", spec->name);
+        if (spec->debezium_default && options->defaults == DEFAULTS_DEBEZIUM)
+            store(parser, spec, spec->debezium_default);
+        else if (spec->default_value)
+            store(parser, spec, spec->default_value);
+    }
+}
+
+bool options_is_given(const Options *options, const void *member)
+{
+    size_t offset = (size_t)((const char *)member - (const char *)options);
+    for (size_t i = 0; i < OPTION_SPEC_COUNT; i++)
+        if (options->given[i] && OPTION_SPECS[i].offset == offset)
+            return true;
+    return false;
+}
+
+static void derive_converter(const Options *options, ConverterOptions *converter)
+{
+    bool has_format = options_is_given(options, &options->format);
+    converter->encoding_is_stated =
+        has_format || converter->registry_url || options_is_given(options, &converter->encoding);
+    if (has_format)
+        converter->encoding = options->format;
+    if (!options_is_given(options, &converter->schemas_enable))
+        converter->schemas_enable = options_is_given(options, &options->schemas_enable)
+                                        ? options->schemas_enable
+                                        : !has_format;
+
+    bool avro = converter->encoding == ENCODING_AVRO;
+    converter->null_becomes_default =
+        avro ? !converter->ignore_default_for_nullables : converter->replace_null_with_default;
+    converter->null_handling_is_stated =
+        options_is_given(options, avro ? &converter->ignore_default_for_nullables
+                                       : &converter->replace_null_with_default);
+}
+
+static void derive_placeholder(Parser *parser)
+{
+    Options *options = parser->options;
+    options->placeholder = bytes_of_text(options->placeholder_text);
+    if (strncmp(options->placeholder_text, "hex:", 4) != 0)
+        return;
+    const char *hex = options->placeholder_text + 4;
+    size_t digit_count = strlen(hex);
+    if (digit_count % 2 != 0 || strspn(hex, "0123456789abcdefABCDEF") != digit_count) {
+        MISTAKE(parser,
+                "unavailable.value.placeholder: \"hex:\" must be followed by pairs of hex digits.");
+        return;
+    }
+    char *bytes = arena_take(parser->arena, digit_count / 2);
+    for (size_t i = 0; i < digit_count; i += 2)
+        bytes[i / 2] = (char)strtol((char[]){hex[i], hex[i + 1], '\0'}, NULL, 16);
+    options->placeholder = (Bytes){bytes, digit_count / 2};
+}
+
+static void check_lists(Parser *parser, const PatternList *include, const PatternList *exclude)
+{
+    if (include->count > 0 && exclude->count > 0)
+        MISTAKE(parser, "%s and %s cannot both be set. Remove one.", include->property,
+                exclude->property);
+}
+
+static void check_topic_part(Parser *parser, const char *name, const char *value)
+{
+    if (value[strspn(value, TOPIC_CHARACTERS)] != '\0')
+        MISTAKE(parser,
+                "%s: \"%s\" may hold only ASCII letters, digits, dots, hyphens and underscores.",
+                name, value);
+}
+
+static bool check_input(Parser *parser, const Properties *properties)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < properties->count; i++) {
+        Bytes name = bytes_of_text(properties->items[i].name);
+        Bytes value = bytes_of_text(properties->items[i].value);
+        size += name.length + value.length;
+        if (!utf8_is_valid(name) || !utf8_is_valid(value)) {
+            MISTAKE(parser, "The property %.*s is not in UTF-8. Save or type it as UTF-8.",
+                    (int)utf8_valid_prefix(name), name.data);
+            return false;
+        }
+    }
+    if (properties->count <= PROPERTIES_COUNT_MAX && size <= PROPERTIES_TEXT_MAX)
+        return true;
+    MISTAKE(parser, "A config may have at most %d properties and %d bytes.", PROPERTIES_COUNT_MAX,
+            PROPERTIES_TEXT_MAX);
+    return false;
+}
+
+void options_parse(Arena *arena, const Properties *properties, OptionScope scope, Options *options,
+                   Error *error)
+{
+    *options = (Options){.given = ARENA_NEW(arena, const Property *, OPTION_SPEC_COUNT)};
+    Parser parser = {arena, scope, options, ARENA_NEW(arena, const char *, OPTION_SPEC_COUNT),
+                     error};
+    if (check_input(&parser, properties))
+        for (size_t i = 0; i < properties->count; i++)
+            sort_property(&parser, &properties->items[i], properties);
+    store_all(&parser);
+
+    if (!options->name)
+        options->name = options->topic_prefix;
+    derive_converter(options, &options->key);
+    derive_converter(options, &options->value);
+    derive_placeholder(&parser);
+    check_lists(&parser, &options->schema_include, &options->schema_exclude);
+    check_lists(&parser, &options->table_include, &options->table_exclude);
+    check_lists(&parser, &options->column_include, &options->column_exclude);
+    check_topic_part(&parser, "topic.prefix", options->topic_prefix);
+    check_topic_part(&parser, "topic.delimiter", options->topic_delimiter);
+    check_topic_part(&parser, "position.topic", options->kafka.position_topic);
+}

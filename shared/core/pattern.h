@@ -1,0 +1,25 @@
+/* Lists of Java-style regular expressions, each matched against a whole name. */
+#pragma once
+
+#include "core/error.h"
+#include "core/memory.h"
+
+typedef struct PatternList {
+    const char *property; /* for messages */
+    struct Pattern *patterns;
+    size_t count;
+} PatternList;
+
+typedef enum Match { MATCH_NO, MATCH_YES, MATCH_FAILED } Match;
+
+/* Adds a line to `error` for each bad pattern. The list lives as long as `arena`. */
+void patterns_compile(Arena *arena, const char *property, const char *list, bool ignore_case,
+                      PatternList *patterns, Error *error);
+
+/* Fails where a pattern needs more than the limit on steps or memory. */
+Match patterns_match(const PatternList *patterns, const char *name, Allocator allocator,
+                     Error *error);
+
+/* Whether `name` passes an include list, where there is one, and an exclude list. */
+Match patterns_admit(const PatternList *include, const PatternList *exclude, const char *name,
+                     Allocator allocator, Error *error);

@@ -1,0 +1,175 @@
+#include "core/plan.h"
+
+#include "core/avro_writer.h"
+#include "core/header_writer.h"
+#include "core/json_writer.h"
+#include "core/names.h"
+#include "core/selection.h"
+
+static Writer writer_for(const ConverterOptions *converter)
+{
+    if (converter->encoding == ENCODING_AVRO)
+        return avro_writer(converter->null_becomes_default);
+    return json_writer((JsonStyle){
+        .with_schema = converter->schemas_enable,
+        .decimals_as_numbers = converter->decimal_format == DECIMAL_AS_NUMBER,
+        .null_becomes_default = converter->null_becomes_default,
+    });
+}
+
+Planner planner_new(const Options *options, const Connector *connector, const char *run_id)
+{
+    return (Planner){
+        .options = options,
+        .connector = connector,
+        .run_id = run_id,
+        .key_writer = writer_for(&options->key),
+        .value_writer = writer_for(&options->value),
+        .header_writer = header_writer(options->key.null_becomes_default),
+    };
+}
+
+static const Column *as_hidden_key(TablePlan *plan, const Column *column)
+{
+    if (!plan->layout.connector->hidden_key_is_optional)
+        return column;
+    Column *hidden = ARENA_NEW(plan->arena, Column, 1);
+    *hidden = *column;
+    hidden->nullable = true;
+    hidden->default_kind = DEFAULT_NONE;
+    return hidden;
+}
+
+static bool lay_out(TablePlan *plan, Arena *scratch, Error *error)
+{
+    TableLayout *layout = &plan->layout;
+    const Table *table = layout->table;
+    bool *is_read = ARENA_NEW(plan->arena, bool, table->column_count);
+    bool *in_row = ARENA_NEW(scratch, bool, table->column_count);
+    const Mapping **mappings = ARENA_NEW(scratch, const Mapping *, table->column_count);
+    for (size_t i = 0; i < table->key_count; i++)
+        is_read[table->key[i]] = true;
+    for (size_t i = 0; i < table->column_count; i++) {
+        Match match = selection_has_column(layout->options, table->schema, table->name,
+                                           table->columns[i].name, scratch, error);
+        if (match == MATCH_FAILED)
+            return false;
+        in_row[i] = match == MATCH_YES;
+        if (is_read[i] || in_row[i])
+            mappings[i] = mapping_new(plan->arena, layout->options,
+                                      in_row[i] ? &table->columns[i]
+                                                : as_hidden_key(plan, &table->columns[i]));
+        is_read[i] = mappings[i] != NULL;
+    }
+    plan->column_is_read = is_read;
+
+    const char **names = names_fields(plan->arena, layout->options, table, is_read, error);
+    if (!names)
+        return false;
+    layout->key = ARENA_NEW(plan->arena, ColumnField, table->key_count);
+    layout->row = ARENA_NEW(plan->arena, ColumnField, table->column_count);
+    for (const size_t *column = table->key; column < table->key + table->key_count; column++)
+        if (is_read[*column])
+            layout->key[layout->key_count++] =
+                (ColumnField){names[*column], *column, mappings[*column]};
+    for (size_t i = 0; i < table->column_count; i++)
+        if (is_read[i] && in_row[i])
+            layout->row[layout->row_count++] = (ColumnField){names[i], i, mappings[i]};
+    return true;
+}
+
+TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error)
+{
+    TablePlan *plan = ARENA_NEW(arena, TablePlan, 1);
+    plan->planner = planner;
+    plan->arena = arena;
+    plan->layout = (TableLayout){
+        .options = planner->options,
+        .connector = planner->connector,
+        .run_id = planner->run_id,
+        .table = table,
+        .topic = names_topic(arena, planner->options, table),
+    };
+    Arena scratch = {.allocator = arena->allocator};
+    bool fits = lay_out(plan, &scratch, error);
+    for (RowId row = ROW_BEFORE; fits && table->key_count > 0 && row <= ROW_AFTER; row++)
+        plan->key_text[row] = program_compile(arena, &scratch, &planner->header_writer,
+                                              envelope_key(&scratch, &plan->layout, row));
+    arena_free(&scratch);
+    return fits ? plan : NULL;
+}
+
+static RouteSide describe_side(Arena *scratch, const ConverterOptions *converter,
+                               const Shape *shape)
+{
+    RouteSide side = {.encoding = converter->encoding};
+    if (side.encoding == ENCODING_AVRO && shape) {
+        ByteBuffer text = {.allocator = scratch->allocator};
+        avro_put_schema(&text, shape->schema, scratch);
+        side.schema = buffer_move_to(&text, scratch);
+    }
+    return side;
+}
+
+static void keep(Arena *arena, Bytes *bytes)
+{
+    if (bytes->data)
+        bytes->data = arena_copy(arena, bytes->data, bytes->length);
+}
+
+static PlannedRoute *find_or_add_route(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
+{
+    Route route = {
+        .topic = bytes_of_text(draft->topic),
+        .partition = PARTITION_BY_KEY,
+        .key = describe_side(scratch, &plan->planner->options->key, draft->key),
+        .value = describe_side(scratch, &plan->planner->options->value, draft->value),
+    };
+    for (PlannedRoute *known = plan->routes; known; known = known->next)
+        if (bytes_equal(known->route.topic, route.topic) &&
+            bytes_equal(known->route.key.schema, route.key.schema) &&
+            bytes_equal(known->route.value.schema, route.value.schema))
+            return known;
+
+    keep(plan->arena, &route.topic);
+    keep(plan->arena, &route.key.schema);
+    keep(plan->arena, &route.value.schema);
+    PlannedRoute *added = ARENA_NEW(plan->arena, PlannedRoute, 1);
+    *added = (PlannedRoute){.route = route, .next = plan->routes};
+    plan->routes = added;
+    return added;
+}
+
+static HeaderPlan compile_header(TablePlan *plan, Arena *scratch, const HeaderDraft *header)
+{
+    /* Text is quoted only inside a struct. */
+    const Shape *value = header->value;
+    bool is_bare_text = value->kind == SHAPE_CONSTANT && value->schema->type == SCHEMA_STRING;
+    return (HeaderPlan){
+        .name = bytes_of_text(arena_copy_text(plan->arena, header->name)),
+        .value = is_bare_text
+                     ? program_of_constant(plan->arena, value->constant.bytes)
+                     : program_compile(plan->arena, scratch, &plan->planner->header_writer, value),
+    };
+}
+
+void plan_compile_record(TablePlan *plan, RecordKind kind)
+{
+    Arena scratch = {.allocator = plan->arena->allocator};
+    RecordDraft draft = envelope_draft(&scratch, &plan->layout, kind);
+
+    RecordPlan *record = ARENA_NEW(plan->arena, RecordPlan, 1);
+    record->route = find_or_add_route(plan, &scratch, &draft);
+    if (!draft.key_is_null)
+        record->key = program_compile(plan->arena, &scratch, &plan->planner->key_writer, draft.key);
+    if (!draft.value_is_null)
+        record->value =
+            program_compile(plan->arena, &scratch, &plan->planner->value_writer, draft.value);
+    record->headers = ARENA_NEW(plan->arena, HeaderPlan, draft.header_count);
+    for (; record->header_count < draft.header_count; record->header_count++)
+        record->headers[record->header_count] =
+            compile_header(plan, &scratch, &draft.headers[record->header_count]);
+
+    plan->records[kind] = record;
+    arena_free(&scratch);
+}

@@ -1,0 +1,62 @@
+/* All that is decided once for each version of a table. */
+#pragma once
+
+#include "core/envelope.h"
+#include "core/frames.h"
+#include "core/program.h"
+
+/* What all plans of one stream share. */
+typedef struct Planner {
+    const Options *options;
+    const Connector *connector;
+    const char *run_id;
+    Writer key_writer;
+    Writer value_writer;
+    Writer header_writer;
+} Planner;
+
+typedef struct PlannedRoute {
+    Route route; /* its number is set when it is announced */
+    bool announced;
+    struct PlannedRoute *next;
+} PlannedRoute;
+
+typedef struct HeaderPlan {
+    Bytes name;
+    const Program *value;
+} HeaderPlan;
+
+typedef struct RecordPlan {
+    PlannedRoute *route;
+    const Program *key; /* NULL where Kafka gets a null, like `value` */
+    const Program *value;
+    HeaderPlan *headers;
+    size_t header_count;
+} RecordPlan;
+
+typedef struct TablePlan {
+    const Planner *planner;
+    Arena *arena;
+    TableLayout layout;
+    const bool *column_is_read; /* a source need not fill in the other cells */
+    const Program *key_text[2]; /* of ROW_BEFORE and ROW_AFTER; NULL without a key */
+    const RecordPlan *records[RECORD_KIND_COUNT];
+    PlannedRoute *routes;
+} TablePlan;
+
+/* `run_id` is a UUID that the host picks for each start. */
+Planner planner_new(const Options *options, const Connector *connector, const char *run_id);
+
+/* The plan lives in `arena`, which it goes on using, and refers to `planner` and `table`. NULL
+ * where the options do not fit the table. */
+TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error);
+
+void plan_compile_record(TablePlan *plan, RecordKind kind);
+
+/* Compiled at first use, since most tables see only a few kinds. */
+static inline const RecordPlan *plan_record(TablePlan *plan, RecordKind kind)
+{
+    if (!plan->records[kind])
+        plan_compile_record(plan, kind);
+    return plan->records[kind];
+}

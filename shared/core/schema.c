@@ -1,0 +1,48 @@
+#include "core/schema.h"
+
+#include <stdlib.h>
+
+Schema *schema_new(Arena *arena, SchemaType type)
+{
+    Schema *schema = ARENA_NEW(arena, Schema, 1);
+    schema->type = type;
+    return schema;
+}
+
+Schema *schema_new_named(Arena *arena, SchemaType type, const char *name)
+{
+    Schema *schema = schema_new(arena, type);
+    schema->name = name;
+    schema->version = 1;
+    return schema;
+}
+
+void schema_add_parameter(Arena *arena, Schema *schema, const char *name, const char *value)
+{
+    *ARENA_PUSH(arena, schema->parameters, schema->parameter_count) =
+        (SchemaParameter){name, value};
+}
+
+void schema_add_field(Arena *arena, Schema *parent, const char *name, const Schema *field)
+{
+    *ARENA_PUSH(arena, parent->fields, parent->field_count) = (SchemaField){name, field};
+}
+
+const char *schema_parameter(const Schema *schema, const char *name)
+{
+    for (size_t i = 0; i < schema->parameter_count; i++)
+        if (strcmp(schema->parameters[i].name, name) == 0)
+            return schema->parameters[i].value;
+    return NULL;
+}
+
+bool schema_is_named(const Schema *schema, const char *name)
+{
+    return schema->name && strcmp(schema->name, name) == 0;
+}
+
+Decimal schema_read_decimal(Arena *arena, const Schema *schema, const Cell *value)
+{
+    const char *scale = schema_parameter(schema, "scale");
+    return decimal_from_unscaled(arena, value->bytes, scale ? (int16_t)strtol(scale, NULL, 10) : 0);
+}

@@ -1,0 +1,34 @@
+/* Where each part of a key or value comes from. Shapes exist only while a plan is compiled, so
+ * rewriting one costs nothing for each row. */
+#pragma once
+
+#include "core/mapping.h"
+
+/* The arrays of cells that one change brings. */
+typedef enum RowId { ROW_BEFORE, ROW_AFTER, ROW_SOURCE, ROW_CLOCKS, ROW_COUNT } RowId;
+
+typedef enum ShapeKind { SHAPE_CONSTANT, SHAPE_CELL, SHAPE_STRUCT } ShapeKind;
+
+typedef struct Shape {
+    ShapeKind kind;
+    const Schema *schema;
+    Cell constant;
+    RowId row;
+    size_t index;
+    const Mapping *mapping;      /* NULL for a cell that needs no conversion */
+    const struct Shape **fields; /* one for each field of the schema */
+} Shape;
+
+const Shape *shape_of_constant(Arena *arena, const Schema *schema, Cell value);
+const Shape *shape_of_cell(Arena *arena, const Schema *schema, RowId row, size_t index,
+                           const Mapping *mapping);
+
+/* Builds a struct's schema and its shape together. */
+typedef struct StructShape {
+    Arena *arena;
+    Schema *schema;
+    Shape *shape;
+} StructShape;
+
+StructShape struct_shape_begin(Arena *arena, const char *name, int version, bool optional);
+void struct_shape_add(StructShape *parent, const char *name, const Shape *field);

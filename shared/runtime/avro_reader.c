@@ -1,0 +1,236 @@
+/* avro-c refuses some of the defaults and names in our schemas, and keeps no connect.* property. So
+ * it is given the bare structure, and the meaning goes into a Schema beside it. */
+#include "runtime/avro_reader.h"
+
+#include "runtime/json.h"
+#include "runtime/system.h"
+
+#include <avro.h>
+#include <stdlib.h>
+
+enum { SCHEMA_DEPTH_MAX = 32, SCHEMA_NODES_MAX = 100000 };
+
+struct AvroReader {
+    Arena arena;
+    const Schema *schema;
+    avro_value_iface_t *class;
+    avro_value_t value;
+    avro_reader_t input;
+};
+
+typedef struct SchemaParser {
+    Arena *arena;
+    json_object *records; /* definitions, by full name */
+    int node_count;
+} SchemaParser;
+
+typedef struct Primitive {
+    const char *name;
+    SchemaType type;
+    avro_schema_t (*make)(void);
+} Primitive;
+
+static const Primitive PRIMITIVES[] = {
+    {"boolean", SCHEMA_BOOLEAN, avro_schema_boolean}, {"int", SCHEMA_INT32, avro_schema_int},
+    {"long", SCHEMA_INT64, avro_schema_long},         {"float", SCHEMA_FLOAT32, avro_schema_float},
+    {"double", SCHEMA_FLOAT64, avro_schema_double},   {"string", SCHEMA_STRING, avro_schema_string},
+    {"bytes", SCHEMA_BYTES, avro_schema_bytes},
+};
+
+/* Each fills in `schema` and returns the structure, or NULL. */
+static avro_schema_t parse_type(SchemaParser *parser, json_object *type, const char *space,
+                                int depth, Schema *schema);
+
+static bool is_null_type(json_object *type)
+{
+    return json_object_is_type(type, json_type_string) &&
+           strcmp(json_object_get_string(type), "null") == 0;
+}
+
+static avro_schema_t parse_optional(SchemaParser *parser, json_object *branches, const char *space,
+                                    int depth, Schema *schema)
+{
+    bool null_first = is_null_type(json_object_array_get_idx(branches, 0));
+    if (schema->optional || json_object_array_length(branches) != 2 ||
+        !is_null_type(json_object_array_get_idx(branches, !null_first)))
+        return NULL;
+    schema->optional = true;
+    avro_schema_t present =
+        parse_type(parser, json_object_array_get_idx(branches, null_first), space, depth, schema);
+    if (!present)
+        return NULL;
+    avro_schema_t either = avro_schema_union();
+    avro_schema_union_append(either, null_first ? avro_schema_null() : present);
+    avro_schema_union_append(either, null_first ? present : avro_schema_null());
+    avro_schema_decref(present);
+    return either;
+}
+
+static avro_schema_t parse_record(SchemaParser *parser, json_object *type, const char *space,
+                                  int depth, Schema *schema)
+{
+    json_object *fields = json_object_object_get(type, "fields");
+    if (!json_object_is_type(fields, json_type_array))
+        return NULL;
+    if (json_object_object_get(type, "namespace"))
+        space = json_member_text(type, "namespace");
+
+    schema->type = SCHEMA_STRUCT;
+    avro_schema_t record =
+        avro_schema_record(arena_format(parser->arena, "r%d", parser->node_count), NULL);
+    for (size_t i = 0; i < json_object_array_length(fields); i++) {
+        json_object *field = json_object_array_get_idx(fields, i);
+        Schema *field_schema = ARENA_NEW(parser->arena, Schema, 1);
+        avro_schema_t structure = parse_type(parser, json_object_object_get(field, "type"), space,
+                                             depth + 1, field_schema);
+        if (!structure) {
+            avro_schema_decref(record);
+            return NULL;
+        }
+        schema_add_field(parser->arena, schema,
+                         arena_copy_text(parser->arena, json_member_text(field, "name")),
+                         field_schema);
+        avro_schema_record_field_append(record, arena_format(parser->arena, "f%zu", i), structure);
+        avro_schema_decref(structure);
+    }
+    json_object_object_add(
+        parser->records,
+        arena_format(parser->arena, "%s.%s", space, json_member_text(type, "name")),
+        json_object_get(type));
+    return record;
+}
+
+static avro_schema_t parse_type(SchemaParser *parser, json_object *type, const char *space,
+                                int depth, Schema *schema)
+{
+    if (!type || depth > SCHEMA_DEPTH_MAX || ++parser->node_count > SCHEMA_NODES_MAX)
+        return NULL;
+    if (json_object_is_type(type, json_type_array))
+        return parse_optional(parser, type, space, depth, schema);
+
+    const char *name = json_object_get_string(type);
+    if (json_object_is_type(type, json_type_object)) {
+        name = json_member_text(type, "type");
+        schema->name = arena_copy_text(parser->arena, json_member_text(type, "connect.name"));
+        if (json_object_object_get(type, "scale"))
+            schema_add_parameter(parser->arena, schema, "scale",
+                                 arena_copy_text(parser->arena, json_member_text(type, "scale")));
+    }
+    if (strcmp(name, "record") == 0)
+        return parse_record(parser, type, space, depth, schema);
+    for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++) {
+        if (strcmp(name, PRIMITIVES[i].name) == 0) {
+            schema->type = PRIMITIVES[i].type;
+            return PRIMITIVES[i].make();
+        }
+    }
+    const char *full_name =
+        strchr(name, '.') ? name : arena_format(parser->arena, "%s.%s", space, name);
+    return parse_type(parser, json_object_object_get(parser->records, full_name), space, depth + 1,
+                      schema);
+}
+
+AvroReader *avro_reader_new(Bytes schema_text, Error *error)
+{
+    AvroReader *reader = heap_zeroed(sizeof *reader);
+    reader->arena.allocator = HEAP;
+    Schema *schema = ARENA_NEW(&reader->arena, Schema, 1);
+    SchemaParser parser = {&reader->arena, json_object_new_object(), 0};
+    json_object *root =
+        json_tokener_parse(arena_copy(&reader->arena, schema_text.data, schema_text.length));
+    avro_schema_t structure = parse_type(&parser, root, "", 0, schema);
+    json_object_put(root);
+    json_object_put(parser.records);
+    if (!structure) {
+        error_set(error, ERROR_PERMANENT,
+                  "The frames hold a schema that this release of Rowcast does not write. Read them "
+                  "with the release that did.");
+        avro_reader_delete(reader);
+        return NULL;
+    }
+    reader->schema = schema;
+    reader->class = avro_generic_class_from_schema(structure);
+    avro_schema_decref(structure);
+    avro_generic_value_new(reader->class, &reader->value);
+    reader->input = avro_reader_memory("", 0);
+    return reader;
+}
+
+void avro_reader_delete(AvroReader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->class) {
+        avro_reader_free(reader->input);
+        avro_value_decref(&reader->value);
+        avro_value_iface_decref(reader->class);
+    }
+    arena_free(&reader->arena);
+    free(reader);
+}
+
+const Schema *avro_reader_schema(const AvroReader *reader)
+{
+    return reader->schema;
+}
+
+static Cell to_cell(const Schema *schema, avro_value_t value, Arena *scratch)
+{
+    if (schema->optional) {
+        avro_value_t either = value;
+        avro_value_get_current_branch(&either, &value);
+        if (avro_value_get_type(&value) == AVRO_NULL)
+            return cell_of_state(CELL_NULL);
+    }
+    Cell cell = {0};
+    int32_t narrow = 0;
+    float single = 0;
+    switch (schema->type) {
+    case SCHEMA_BOOLEAN:
+        avro_value_get_boolean(&value, &narrow);
+        return cell_of_integer(narrow);
+    case SCHEMA_INT8:
+    case SCHEMA_INT16:
+    case SCHEMA_INT32:
+        avro_value_get_int(&value, &narrow);
+        return cell_of_integer(narrow);
+    case SCHEMA_INT64:
+        avro_value_get_long(&value, &cell.integer);
+        break;
+    case SCHEMA_FLOAT32:
+        avro_value_get_float(&value, &single);
+        return (Cell){.real = single};
+    case SCHEMA_FLOAT64:
+        avro_value_get_double(&value, &cell.real);
+        break;
+    case SCHEMA_STRING:
+        /* The size counts a NUL. */
+        avro_value_get_string(&value, &cell.bytes.data, &cell.bytes.length);
+        cell.bytes.length -= cell.bytes.length > 0;
+        break;
+    case SCHEMA_BYTES:
+        avro_value_get_bytes(&value, (const void **)&cell.bytes.data, &cell.bytes.length);
+        break;
+    case SCHEMA_STRUCT: {
+        Cell *fields = arena_take(scratch, schema->field_count * sizeof *fields);
+        for (size_t i = 0; i < schema->field_count; i++) {
+            avro_value_t field;
+            avro_value_get_by_index(&value, i, &field, NULL);
+            fields[i] = to_cell(schema->fields[i].schema, field, scratch);
+        }
+        cell.fields = fields;
+        break;
+    }
+    }
+    return cell;
+}
+
+bool avro_reader_decode(AvroReader *reader, Bytes datum, Arena *scratch, Cell *value, Error *error)
+{
+    avro_reader_memory_set_source(reader->input, datum.data, (int64_t)datum.length);
+    if (avro_value_read(reader->input, &reader->value) != 0)
+        return FAIL(error, ERROR_PERMANENT, "A record does not fit its schema: %s.",
+                    avro_strerror());
+    *value = to_cell(reader->schema, reader->value, scratch);
+    return true;
+}

@@ -1,0 +1,122 @@
+#include "runtime/kafka_client.h"
+
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum { COMPLAINT_MILLIS = 10000 };
+
+static atomic_bool started;
+static char last_failure[512];
+
+/* Runs in librdkafka's threads. Failures come to on_error() as well. */
+static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *message)
+{
+    (void)client;
+    (void)level;
+    if (started && strcmp(facility, "FAIL") != 0 && strcmp(facility, "FATAL") != 0)
+        log_line("Kafka: %s", message);
+}
+
+/* Runs in the thread that polls. */
+static void on_error(rd_kafka_t *client, int code, const char *reason, void *context)
+{
+    static int64_t next_complaint;
+    (void)client;
+    (void)context;
+    if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || code == RD_KAFKA_RESP_ERR__FATAL)
+        return;
+    snprintf(last_failure, sizeof last_failure, "%s", reason);
+    if (started && clock_millis() >= next_complaint) {
+        log_line("Kafka: %s. Trying again.", reason);
+        next_complaint = clock_millis() + COMPLAINT_MILLIS;
+    }
+}
+
+static rd_kafka_t *client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf,
+                              const KafkaOptions *options, const Property *own, size_t own_count,
+                              Error *error)
+{
+    const Property shared[] = {
+        {"bootstrap.servers", options->bootstrap_servers, 0},
+        {"client.id", options->client_id, 0},
+        {"socket.nagle.disable", "true", 0},
+        {"socket.keepalive.enable", "true", 0},
+        {"reconnect.backoff.max.ms", "1000", 0},
+        {"log.connection.close", "false", 0},
+        {"log_level", "4", 0},
+    };
+    char reason[512];
+    bool valid = true;
+    for (size_t i = 0; i < COUNT_OF(shared) + own_count && valid; i++) {
+        const Property *setting = i < COUNT_OF(shared) ? &shared[i] : &own[i - COUNT_OF(shared)];
+        valid = rd_kafka_conf_set(conf, setting->name, setting->value, reason, sizeof reason) ==
+                RD_KAFKA_CONF_OK;
+    }
+    rd_kafka_conf_set_log_cb(conf, on_log);
+    rd_kafka_conf_set_error_cb(conf, on_error);
+    rd_kafka_t *client = valid ? rd_kafka_new(type, conf, reason, sizeof reason) : NULL;
+    if (!client) {
+        rd_kafka_conf_destroy(conf);
+        error_set(error, ERROR_CONFIG, "The Kafka client refuses its settings: %s.", reason);
+    }
+    return client;
+}
+
+rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
+                               DeliveryHandler *on_delivery, void *context, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    int64_t queue_size = options->buffer_memory > 2 * options->max_request_size
+                             ? options->buffer_memory
+                             : 2 * options->max_request_size;
+    const Property settings[] = {
+        {"partitioner", "murmur2_random", 0},
+        {"enable.idempotence", "true", 0},
+        /* Without it, the records after a rejected one would still arrive. */
+        {"enable.gapless.guarantee", "true", 0},
+        {"message.timeout.ms", "0", 0},
+        {"compression.type", options->compression, 0},
+        {"linger.ms", arena_format(&arena, "%" PRId64, options->linger_ms), 0},
+        {"batch.size", arena_format(&arena, "%" PRId64, batch_size), 0},
+        {"message.max.bytes", arena_format(&arena, "%" PRId64, options->max_request_size), 0},
+        {"queue.buffering.max.kbytes", arena_format(&arena, "%" PRId64, queue_size / 1024 + 1), 0},
+    };
+    rd_kafka_conf_t *conf = rd_kafka_conf_new();
+    rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
+    rd_kafka_conf_set_opaque(conf, context);
+    rd_kafka_t *producer =
+        client_new(RD_KAFKA_PRODUCER, conf, options, settings, COUNT_OF(settings), error);
+    arena_free(&arena);
+    return producer;
+}
+
+rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, Error *error)
+{
+    static const Property settings[] = {
+        {"enable.partition.eof", "true", 0},
+        {"fetch.wait.max.ms", "10", 0},
+        {"queued.max.messages.kbytes", "2048", 0},
+        {"check.crcs", "true", 0},
+    };
+    return client_new(RD_KAFKA_CONSUMER, rd_kafka_conf_new(), options, settings, COUNT_OF(settings),
+                      error);
+}
+
+bool kafka_await_broker(rd_kafka_t *client, const KafkaOptions *options, Error *error)
+{
+    const struct rd_kafka_metadata *metadata;
+    rd_kafka_resp_err_t result =
+        rd_kafka_metadata(client, 0, NULL, &metadata, (int)options->start_timeout_ms);
+    rd_kafka_poll(client, 0);
+    if (result)
+        return FAIL(
+            error, ERROR_TRANSIENT,
+            "Cannot reach Kafka at %s: %s. Check bootstrap.servers, and that a broker is running.",
+            options->bootstrap_servers, *last_failure ? last_failure : rd_kafka_err2str(result));
+    rd_kafka_metadata_destroy(metadata);
+    started = true;
+    return true;
+}

@@ -1,0 +1,17 @@
+/* librdkafka's clients, set up to behave as Kafka Connect's do. */
+#pragma once
+
+#include "core/options.h"
+
+#include <librdkafka/rdkafka.h>
+
+typedef void DeliveryHandler(rd_kafka_t *producer, const rd_kafka_message_t *message,
+                             void *context);
+
+/* `on_delivery` runs inside rd_kafka_poll(). */
+rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
+                               DeliveryHandler *on_delivery, void *context, Error *error);
+rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, Error *error);
+
+/* Until this has succeeded, connection failures are not logged: the last one is in its error. */
+bool kafka_await_broker(rd_kafka_t *client, const KafkaOptions *options, Error *error);

@@ -1,0 +1,221 @@
+#include "runtime/kafka_producer.h"
+
+#include "runtime/kafka_admin.h"
+#include "runtime/system.h"
+
+#include <search.h>
+#include <stdlib.h>
+
+enum { BATCH_SIZE_MAX = 1000000, BATCH_OVERHEAD = 128, QUEUE_WAIT_MILLIS = 100 };
+
+struct Topic {
+    const char *name;
+    rd_kafka_topic_t *handle; /* NULL until used, after the client was replaced */
+    Topic *next;
+};
+
+struct Producer {
+    const KafkaOptions *options;
+    Arena arena;
+    rd_kafka_t *client;
+    int64_t batch_size;
+    Topic *topics;
+    void *topics_by_name;
+    Error rejection;
+};
+
+static void explain_rejection(const char *topic, rd_kafka_resp_err_t code, size_t size,
+                              bool has_key, Error *error)
+{
+    error_set(error, ERROR_PERMANENT, "Kafka refuses a record for the topic %s: %s.", topic,
+              rd_kafka_err2str(code));
+    if (code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+        code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE)
+        error_add(
+            error, ERROR_PERMANENT,
+            "It has %zu bytes. Raise producer.max.request.size and the topic's max.message.bytes "
+            "above that, or leave its largest column out with column.exclude.list.",
+            size);
+    else if (code == RD_KAFKA_RESP_ERR_INVALID_RECORD ||
+             (code == RD_KAFKA_RESP_ERR_INVALID_MSG && !has_key))
+        error_add(error, ERROR_PERMANENT,
+                  "A compacted topic takes no record without a key. For a truncate, set "
+                  "skipped.operations=t, and clear the consumers' copies by hand. For a table "
+                  "without a key, set the topic's cleanup.policy to delete.");
+    else
+        error_add(error, ERROR_PERMANENT,
+                  "Check that the topic exists and that this user may write to it.");
+}
+
+static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, void *context)
+{
+    Producer *producer = context;
+    if (!message->err) {
+        --*(size_t *)message->_private;
+        return;
+    }
+    /* After a fatal error every waiting record fails, and only the cause is of interest. */
+    char reason[512];
+    rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client, reason, sizeof reason);
+    bool from_broker = message->err > RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (producer->rejection.kind == ERROR_PERMANENT)
+        return;
+    if (fatal && !from_broker)
+        error_set(&producer->rejection, ERROR_TRANSIENT, "The Kafka producer cannot go on: %s.",
+                  reason);
+    else
+        explain_rejection(rd_kafka_topic_name(message->rkt), message->err,
+                          message->len + message->key_len, message->key != NULL,
+                          &producer->rejection);
+}
+
+bool producer_poll(Producer *producer, int wait_millis, Error *error)
+{
+    rd_kafka_poll(producer->client, wait_millis);
+    if (producer->rejection.kind == ERROR_NONE)
+        return true;
+    /* The report that names the cause may come after those of the records that fell with it. */
+    rd_kafka_flush(producer->client, QUEUE_WAIT_MILLIS);
+    *error = producer->rejection;
+    return false;
+}
+
+static void destroy_client(Producer *producer)
+{
+    for (Topic *topic = producer->topics; topic; topic = topic->next) {
+        if (topic->handle)
+            rd_kafka_topic_destroy(topic->handle);
+        topic->handle = NULL;
+    }
+    if (producer->client) {
+        rd_kafka_purge(producer->client, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+        rd_kafka_poll(producer->client, 0);
+        rd_kafka_destroy(producer->client);
+    }
+}
+
+static bool create_client(Producer *producer, int64_t batch_size, Error *error)
+{
+    rd_kafka_t *client =
+        kafka_producer_new(producer->options, batch_size, on_delivery, producer, error);
+    if (!client)
+        return false;
+    destroy_client(producer);
+    producer->client = client;
+    producer->batch_size = batch_size;
+    return true;
+}
+
+static void keep_topic(void *topic)
+{
+    (void)topic;
+}
+
+void producer_close(Producer *producer)
+{
+    if (!producer)
+        return;
+    destroy_client(producer);
+    tdestroy(producer->topics_by_name, keep_topic);
+    arena_free(&producer->arena);
+    free(producer);
+}
+
+Producer *producer_open(const KafkaOptions *options, Error *error)
+{
+    Producer *producer = heap_zeroed(sizeof *producer);
+    producer->options = options;
+    producer->arena.allocator = HEAP;
+    if (create_client(producer, BATCH_SIZE_MAX, error) &&
+        kafka_await_broker(producer->client, options, error))
+        return producer;
+    producer_close(producer);
+    return NULL;
+}
+
+rd_kafka_t *producer_client(Producer *producer)
+{
+    return producer->client;
+}
+
+/* librdkafka never splits a batch that a topic refuses, and fixes their size when it starts. */
+static bool fit_batches_to(Producer *producer, const char *topic, Error *error)
+{
+    const char *limit =
+        kafka_topic_setting(&producer->arena, producer->client, topic, "max.message.bytes");
+    int64_t batch_size = limit ? strtoll(limit, NULL, 10) - BATCH_OVERHEAD : BATCH_SIZE_MAX;
+    if (batch_size >= producer->batch_size)
+        return true;
+    do {
+        if (!producer_poll(producer, QUEUE_WAIT_MILLIS, error))
+            return false;
+    } while (rd_kafka_outq_len(producer->client) > 0);
+    return create_client(producer, batch_size > 0 ? batch_size : 1, error);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const Topic *)a)->name, ((const Topic *)b)->name);
+}
+
+Topic *producer_topic(Producer *producer, const char *name, const TopicRule *rule, Error *error)
+{
+    Topic **known = tfind(&(Topic){.name = name}, &producer->topics_by_name, compare_names);
+    if (known)
+        return *known;
+    rd_kafka_topic_t *handle = kafka_open_topic(producer->client, name, rule, error);
+    if (!handle)
+        return NULL;
+    Topic *topic = ARENA_NEW(&producer->arena, Topic, 1);
+    *topic = (Topic){arena_copy_text(&producer->arena, name), handle, producer->topics};
+    producer->topics = topic;
+    tsearch(topic, &producer->topics_by_name, compare_names);
+    return fit_batches_to(producer, name, error) ? topic : NULL;
+}
+
+static rd_kafka_resp_err_t try_to_send(Producer *producer, Topic *topic, int32_t partition,
+                                       const Record *record, size_t *unacknowledged)
+{
+    void *value = (void *)record->value.data;
+    if (record->headers.count == 0) {
+        bool queued = rd_kafka_produce(topic->handle, partition, RD_KAFKA_MSG_F_COPY, value,
+                                       record->value.length, record->key.data, record->key.length,
+                                       unacknowledged) == 0;
+        return queued ? RD_KAFKA_RESP_ERR_NO_ERROR : rd_kafka_last_error();
+    }
+    Pairs pairs = record->headers;
+    rd_kafka_headers_t *headers = rd_kafka_headers_new((size_t)pairs.count);
+    for (Bytes name, text; pairs_take(&pairs, &name, &text);)
+        rd_kafka_header_add(headers, name.data, (ssize_t)name.length, text.data,
+                            (ssize_t)text.length);
+    rd_kafka_resp_err_t code = rd_kafka_producev(
+        producer->client, RD_KAFKA_V_RKT(topic->handle), RD_KAFKA_V_PARTITION(partition),
+        RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+        RD_KAFKA_V_KEY(record->key.data, record->key.length),
+        RD_KAFKA_V_VALUE(value, record->value.length), RD_KAFKA_V_HEADERS(headers),
+        RD_KAFKA_V_OPAQUE(unacknowledged), RD_KAFKA_V_END);
+    if (code)
+        rd_kafka_headers_destroy(headers);
+    return code;
+}
+
+bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Record *record,
+                   size_t *unacknowledged, Error *error)
+{
+    if (!topic->handle &&
+        !(topic->handle = kafka_open_topic(producer->client, topic->name, NULL, error)))
+        return false;
+    rd_kafka_resp_err_t code;
+    while ((code = try_to_send(producer, topic, partition, record, unacknowledged)) ==
+           RD_KAFKA_RESP_ERR__QUEUE_FULL)
+        if (!producer_poll(producer, QUEUE_WAIT_MILLIS, error))
+            return false;
+    if (!code) {
+        ++*unacknowledged;
+        return true;
+    }
+    if (producer_poll(producer, code == RD_KAFKA_RESP_ERR__FATAL ? QUEUE_WAIT_MILLIS : 0, error))
+        explain_rejection(topic->name, code, record->key.length + record->value.length,
+                          record->key.data != NULL, error);
+    return false;
+}

@@ -1,0 +1,27 @@
+/* Records into Kafka, in order, with a count of those that are not yet acknowledged. */
+#pragma once
+
+#include "core/frames.h"
+#include "runtime/kafka_client.h"
+#include "runtime/topic_rules.h"
+
+typedef struct Producer Producer;
+typedef struct Topic Topic;
+
+/* Fails if no broker answers. */
+Producer *producer_open(const KafkaOptions *options, Error *error);
+void producer_close(Producer *producer);
+
+/* Good until the next producer_topic(). */
+rd_kafka_t *producer_client(Producer *producer);
+
+/* The topic lives as long as the producer. If it is missing, `rule` creates it. */
+Topic *producer_topic(Producer *producer, const char *name, const TopicRule *rule, Error *error);
+
+/* Copies the record, and waits while the queue is full. `unacknowledged` goes up by one, and down
+ * again in the call that learns that Kafka has the record. */
+bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Record *record,
+                   size_t *unacknowledged, Error *error);
+
+/* False from the first record that Kafka rejects. */
+bool producer_poll(Producer *producer, int wait_millis, Error *error);

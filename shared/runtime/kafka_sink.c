@@ -1,0 +1,224 @@
+#include "runtime/kafka_sink.h"
+
+#include "runtime/frame_walker.h"
+#include "runtime/kafka_position.h"
+#include "runtime/kafka_producer.h"
+#include "runtime/registry.h"
+#include "runtime/system.h"
+
+#include <stdlib.h>
+
+enum { KEY, VALUE, SIDE_COUNT };
+static const char *const SIDE_NAMES[] = {"key", "value"};
+
+/* A zero, then the schema's id with its high byte first. */
+enum { CONFLUENT_PREFIX_SIZE = 5 };
+
+typedef struct KafkaRoute {
+    Topic *topic;
+    int32_t partition;
+    struct {
+        char *subject;
+        char *schema; /* NULL for JSON */
+        bool registered;
+        char prefix[CONFLUENT_PREFIX_SIZE];
+    } sides[SIDE_COUNT];
+} KafkaRoute;
+
+typedef enum CheckpointStage {
+    STAGE_NONE,
+    STAGE_AWAITING_RECORDS,
+    STAGE_AWAITING_POSITION
+} CheckpointStage;
+
+typedef struct KafkaSink {
+    Sink sink;
+    const Options *options;
+    const TopicRules *rules;
+    Producer *producer;
+    Registry *registries[SIDE_COUNT];
+    Topic *position_topic;
+    FrameWalker walker;
+    ByteBuffer prefixed[SIDE_COUNT];
+
+    /* A checkpoint sends new records to the other counter, and waits for this one to reach zero. */
+    size_t unacknowledged[2];
+    int counter_in_use;
+    CheckpointStage stage;
+    const char *position;
+} KafkaSink;
+
+static const ConverterOptions *converter_of(const Options *options, int side)
+{
+    return side == KEY ? &options->key : &options->value;
+}
+
+static void close_route(void *opened)
+{
+    KafkaRoute *route = opened;
+    for (int side = KEY; side < SIDE_COUNT; side++) {
+        free(route->sides[side].subject);
+        free(route->sides[side].schema);
+    }
+    free(route);
+}
+
+static void *open_route(void *context, const Route *route, Error *error)
+{
+    KafkaSink *kafka = context;
+    Arena scratch = {.allocator = HEAP};
+    const char *name = arena_copy(&scratch, route->topic.data, route->topic.length);
+    const TopicRule *rule;
+    Topic *topic = topic_rules_find(kafka->rules, name, &rule, error)
+                       ? producer_topic(kafka->producer, name, rule, error)
+                       : NULL;
+
+    KafkaRoute *opened = topic ? heap_zeroed(sizeof *opened) : NULL;
+    for (int side = KEY; opened && side < SIDE_COUNT; side++) {
+        Bytes schema = side == KEY ? route->key.schema : route->value.schema;
+        opened->topic = topic;
+        opened->partition = route->partition;
+        opened->sides[side].subject =
+            heap_text(bytes_of_text(arena_format(&scratch, "%s-%s", name, SIDE_NAMES[side])));
+        opened->sides[side].schema = schema.data ? heap_text(schema) : NULL;
+    }
+    arena_free(&scratch);
+    return opened;
+}
+
+/* As in AvroConverter, a schema is registered when the first datum needs it. */
+static bool add_prefix(KafkaSink *kafka, KafkaRoute *route, int side, Bytes *datum, Error *error)
+{
+    if (!datum->data || !route->sides[side].schema)
+        return true;
+    char *prefix = route->sides[side].prefix;
+    if (!route->sides[side].registered) {
+        int32_t id;
+        if (!registry_register(kafka->registries[side], route->sides[side].subject,
+                               route->sides[side].schema, &id, error))
+            return false;
+        for (int i = 1; i < CONFLUENT_PREFIX_SIZE; i++)
+            prefix[i] = (char)(id >> (8 * (CONFLUENT_PREFIX_SIZE - 1 - i)));
+        route->sides[side].registered = true;
+    }
+    ByteBuffer *prefixed = &kafka->prefixed[side];
+    buffer_clear(prefixed);
+    buffer_put(prefixed, (Bytes){prefix, CONFLUENT_PREFIX_SIZE});
+    buffer_put(prefixed, *datum);
+    *datum = buffer_contents(prefixed);
+    return true;
+}
+
+static bool take_record(void *context, void *opened, const Record *record, Error *error)
+{
+    KafkaSink *kafka = context;
+    KafkaRoute *route = opened;
+    Record wire = *record;
+    return add_prefix(kafka, route, KEY, &wire.key, error) &&
+           add_prefix(kafka, route, VALUE, &wire.value, error) &&
+           producer_send(kafka->producer, route->topic, route->partition, &wire,
+                         &kafka->unacknowledged[kafka->counter_in_use], error);
+}
+
+static bool deliver(Sink *sink, Bytes message, Error *error)
+{
+    return frame_walker_walk(&((KafkaSink *)sink)->walker, message, error);
+}
+
+static bool load_position(Sink *sink, Arena *arena, Bytes *position, Error *error)
+{
+    const Options *options = ((KafkaSink *)sink)->options;
+    return kafka_position_load(arena, &options->kafka, options->name, position, error);
+}
+
+static void checkpoint(Sink *sink, const char *position)
+{
+    KafkaSink *kafka = (KafkaSink *)sink;
+    kafka->counter_in_use = !kafka->counter_in_use;
+    kafka->stage = STAGE_AWAITING_RECORDS;
+    kafka->position = position;
+}
+
+static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
+{
+    KafkaSink *kafka = (KafkaSink *)sink;
+    size_t *awaited = &kafka->unacknowledged[!kafka->counter_in_use];
+    if (!producer_poll(kafka->producer, *awaited > 0 ? wait_millis : 0, error))
+        return false;
+    if (kafka->stage == STAGE_NONE || *awaited > 0)
+        return true;
+    if (kafka->stage == STAGE_AWAITING_POSITION) {
+        kafka->stage = STAGE_NONE;
+        *stored = true;
+        return true;
+    }
+    Record record = {.key = bytes_of_text(kafka->options->name),
+                     .value = bytes_of_text(kafka->position)};
+    if (!producer_send(kafka->producer, kafka->position_topic, POSITION_PARTITION, &record, awaited,
+                       error))
+        return false;
+    kafka->stage = STAGE_AWAITING_POSITION;
+    return true;
+}
+
+static void close_sink(Sink *sink)
+{
+    KafkaSink *kafka = (KafkaSink *)sink;
+    frame_walker_free(&kafka->walker);
+    producer_close(kafka->producer);
+    for (int side = KEY; side < SIDE_COUNT; side++) {
+        registry_close(kafka->registries[side]);
+        buffer_free(&kafka->prefixed[side]);
+    }
+}
+
+void kafka_sink_check_options(const Options *options, Error *error)
+{
+    for (int side = KEY; side < SIDE_COUNT; side++) {
+        const ConverterOptions *converter = converter_of(options, side);
+        const char *name = SIDE_NAMES[side];
+        if (!converter->encoding_is_stated)
+            error_add(error, ERROR_CONFIG,
+                      "Nothing says which format each %s has in Kafka. Set %s.converter, or give "
+                      "the worker's file with --worker, or use --format.",
+                      name, name);
+        else if (converter->encoding == ENCODING_AVRO && !converter->registry_url)
+            error_add(error, ERROR_CONFIG, "Avro in Kafka needs %s.converter.schema.registry.url.",
+                      name);
+    }
+}
+
+static bool connect_all(Arena *arena, KafkaSink *kafka, Error *error)
+{
+    const KafkaOptions *options = &kafka->options->kafka;
+    for (int side = KEY; side < SIDE_COUNT; side++) {
+        const ConverterOptions *converter = converter_of(kafka->options, side);
+        const char *property =
+            arena_format(arena, "%s.converter.schema.registry.url", SIDE_NAMES[side]);
+        if (converter->encoding == ENCODING_AVRO &&
+            !(kafka->registries[side] = registry_open(property, converter->registry_url, error)))
+            return false;
+    }
+    return (kafka->producer = producer_open(options, error)) &&
+           kafka_position_prepare(producer_client(kafka->producer), options, error) &&
+           (kafka->position_topic =
+                producer_topic(kafka->producer, options->position_topic, NULL, error));
+}
+
+Sink *kafka_sink_open(Arena *arena, const Options *options, const TopicRules *rules, Error *error)
+{
+    static const FrameHandler handler = {open_route, close_route, take_record};
+    KafkaSink *kafka = ARENA_NEW(arena, KafkaSink, 1);
+    *kafka = (KafkaSink){
+        .sink = {load_position, deliver, checkpoint, poll_sink, close_sink,
+                 arena_format(arena, "the topic %s", options->kafka.position_topic)},
+        .options = options,
+        .rules = rules,
+        .walker = {.handler = &handler, .context = kafka},
+        .prefixed = {{.allocator = HEAP}, {.allocator = HEAP}},
+    };
+    if (connect_all(arena, kafka, error))
+        return &kafka->sink;
+    close_sink(&kafka->sink);
+    return NULL;
+}

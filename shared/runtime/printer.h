@@ -1,0 +1,25 @@
+/* Messages of frames to standard output. */
+#pragma once
+
+#include "core/writer.h"
+#include "runtime/frame_walker.h"
+
+typedef enum PrintStyle { PRINT_FRAMES, PRINT_LINES, PRINT_READABLE } PrintStyle;
+
+typedef struct Printer {
+    PrintStyle style;
+    FrameWalker walker;
+    Writer writer;
+    Arena scratch;
+    ByteBuffer key;
+    ByteBuffer value;
+    ByteBuffer pending;
+    int write_errno;
+} Printer;
+
+/* The printer must not move afterwards. */
+void printer_init(Printer *printer, PrintStyle style);
+void printer_free(Printer *printer);
+
+bool printer_put(Printer *printer, Bytes message, Error *error);
+bool printer_flush(Printer *printer, Error *error);

@@ -1,0 +1,278 @@
+#include "runtime/run.h"
+
+#include "core/frames.h"
+#include "runtime/position.h"
+#include "runtime/stop.h"
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    TEND_MILLIS = 10,
+    IDLE_MILLIS = 100,
+    KEEP_ALIVE_MILLIS = 200,
+    NAP_MICROS = 500,
+    SMALL_MESSAGE_SIZE = 16 * 1024,
+    RETRY_MILLIS_FIRST = 250,
+    RETRY_MILLIS_MAX = 10000,
+    SETTLE_AFTER_FAILURE_MILLIS = 10000,
+};
+
+typedef struct Run {
+    const Options *options;
+    Sink *sink;
+
+    /* The lock is held for every call to the source, and guards the two flags. */
+    pthread_mutex_t lock;
+    pthread_cond_t ended;
+    Source *source;
+    bool streaming;
+    bool over;
+
+    json_object *stored;
+    json_object *storing; /* NULL unless a checkpoint is under way */
+    char *storing_text;
+    int64_t checkpoint_due;
+} Run;
+
+#define WITH_SOURCE(run, statement) \
+    do { \
+        pthread_mutex_lock(&(run)->lock); \
+        statement; \
+        pthread_mutex_unlock(&(run)->lock); \
+    } while (0)
+
+/* Its own thread, so that a sink may simply block while its destination is slow or away. */
+static void *keep_source_alive(void *argument)
+{
+    Run *run = argument;
+    pthread_mutex_lock(&run->lock);
+    while (!run->over) {
+        if (run->streaming)
+            run->source->keep_alive(run->source);
+        int64_t due = clock_millis() + KEEP_ALIVE_MILLIS;
+        pthread_cond_clockwait(&run->ended, &run->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){due / 1000, due % 1000 * 1000000});
+    }
+    pthread_mutex_unlock(&run->lock);
+    return NULL;
+}
+
+static void begin_checkpoint(Run *run)
+{
+    json_object *position;
+    WITH_SOURCE(run, position = run->source->position(run->source));
+    run->checkpoint_due = clock_millis() + run->options->position_interval_ms;
+    if (json_object_equal(position, run->stored)) {
+        json_object_put(position);
+        return;
+    }
+    run->storing = position;
+    run->storing_text = position_format(run->options->name, position);
+    run->sink->checkpoint(run->sink, run->storing_text);
+}
+
+static bool poll_sink(Run *run, int wait_millis, Error *error)
+{
+    bool stored = false;
+    if (!run->sink->poll(run->sink, wait_millis, &stored, error))
+        return false;
+    if (!stored)
+        return true;
+    json_object_put(run->stored);
+    free(run->storing_text);
+    run->stored = run->storing;
+    run->storing = NULL;
+    run->storing_text = NULL;
+    WITH_SOURCE(run, if (run->streaming) run->source->confirm(run->source, run->stored));
+    return true;
+}
+
+static bool await_checkpoint(Run *run, int64_t deadline, Error *error)
+{
+    while (run->storing)
+        if (!poll_sink(run, IDLE_MILLIS, error) || clock_millis() > deadline)
+            return false;
+    return true;
+}
+
+/* Waits until all that was accepted is acknowledged, and its position stored. */
+static bool settle(Run *run, int64_t deadline, Error *error)
+{
+    if (!await_checkpoint(run, deadline, error))
+        return false;
+    begin_checkpoint(run);
+    return await_checkpoint(run, deadline, error) && poll_sink(run, 0, error);
+}
+
+static bool tend(Run *run, Error *error)
+{
+    if (!run->storing && clock_millis() >= run->checkpoint_due)
+        begin_checkpoint(run);
+    return poll_sink(run, 0, error);
+}
+
+/* A reader that waits on its socket must be woken for each message, which costs the server more
+ * than decoding a small transaction does. So right after a small message, sleep instead. */
+static void wait_for_source(Run *run, bool after_small_message)
+{
+    struct pollfd readable = {.events = POLLIN};
+    if (after_small_message) {
+        usleep(NAP_MICROS);
+        return;
+    }
+    WITH_SOURCE(run, readable.fd = run->source->socket(run->source));
+    poll(&readable, 1, run->storing ? TEND_MILLIS : IDLE_MILLIS);
+}
+
+static bool deliver(Run *run, Bytes message, Error *error)
+{
+    if (!message_is_whole(message))
+        return FAIL(error, ERROR_TRANSIENT, "A message from the database was damaged on its way.");
+    if (!run->sink->deliver(run->sink, message, error))
+        return false;
+    WITH_SOURCE(run, run->source->accept(run->source));
+    return true;
+}
+
+typedef enum Outcome { OUTCOME_DONE, OUTCOME_SOURCE_FAILED, OUTCOME_SINK_FAILED } Outcome;
+
+static Outcome stream(Run *run, Error *error)
+{
+    int64_t tend_due = 0;
+    bool after_small_message = false;
+    while (!stop_is_requested()) {
+        Bytes message;
+        ReadResult result;
+        WITH_SOURCE(run, result = run->source->read(run->source, &message, error));
+        if (result == READ_CAUGHT_UP || result == READ_FAILED)
+            return result == READ_FAILED ? OUTCOME_SOURCE_FAILED : OUTCOME_DONE;
+        if (result == READ_MESSAGE && !deliver(run, message, error))
+            return OUTCOME_SINK_FAILED;
+        if (result == READ_IDLE || clock_millis() >= tend_due) {
+            tend_due = clock_millis() + TEND_MILLIS;
+            if (!tend(run, error))
+                return OUTCOME_SINK_FAILED;
+        }
+        if (result == READ_IDLE)
+            wait_for_source(run, after_small_message);
+        after_small_message = result == READ_MESSAGE && message.length < SMALL_MESSAGE_SIZE;
+    }
+    return OUTCOME_DONE;
+}
+
+static Outcome open_stream(Run *run, Error *error)
+{
+    Source *source = run->source;
+    if (!source->connect(source, run->stored, error))
+        return OUTCOME_SOURCE_FAILED;
+    if (!settle(run, INT64_MAX, error))
+        return OUTCOME_SINK_FAILED;
+    if (!source->start(source, error))
+        return OUTCOME_SOURCE_FAILED;
+    WITH_SOURCE(run, run->streaming = true);
+    return settle(run, INT64_MAX, error) ? OUTCOME_DONE : OUTCOME_SINK_FAILED;
+}
+
+/* One connection to the database, from its start to its end. */
+static Outcome run_connection(Run *run, bool *streamed, Error *error)
+{
+    Outcome outcome = open_stream(run, error);
+    *streamed = outcome == OUTCOME_DONE;
+    if (*streamed) {
+        log_line("streaming from %s", json_text(run->stored));
+        stop_set_graceful(true);
+        outcome = stream(run, error);
+        Error late;
+        bool will_go_on = outcome == OUTCOME_DONE ||
+                          (outcome == OUTCOME_SOURCE_FAILED && error->kind == ERROR_TRANSIENT);
+        if (!will_go_on)
+            settle(run, clock_millis() + SETTLE_AFTER_FAILURE_MILLIS, &late);
+        else if (!settle(run, INT64_MAX, error))
+            outcome = OUTCOME_SINK_FAILED;
+        stop_set_graceful(false);
+    }
+    WITH_SOURCE(run, run->streaming = false);
+    run->source->disconnect(run->source);
+    return outcome;
+}
+
+/* A first connection that fails is reported at once: the config is the likely cause. */
+static bool run_with_reconnects(Run *run, Error *error)
+{
+    bool ever_streamed = false;
+    int64_t retries = 0;
+    int64_t pause = RETRY_MILLIS_FIRST;
+    for (;;) {
+        bool streamed;
+        int64_t began = clock_millis();
+        Outcome outcome = run_connection(run, &streamed, error);
+        if (outcome == OUTCOME_DONE)
+            return true;
+        ever_streamed = ever_streamed || streamed;
+        if (streamed && clock_millis() - began > RETRY_MILLIS_MAX) {
+            retries = 0;
+            pause = RETRY_MILLIS_FIRST;
+        }
+        bool curable = outcome == OUTCOME_SOURCE_FAILED && error->kind == ERROR_TRANSIENT;
+        if (curable && stop_is_requested())
+            return true;
+        if (!ever_streamed || !curable || retries++ == run->options->max_retries) {
+            if (ever_streamed)
+                error_add(error, error->kind, "The next run starts from %s.",
+                          json_text(run->stored));
+            return false;
+        }
+        log_line("%s Reconnecting in %" PRId64 " ms.", error->message, pause);
+        *error = (Error){0};
+        sleep_millis(pause);
+        pause = pause * 2 < RETRY_MILLIS_MAX ? pause * 2 : RETRY_MILLIS_MAX;
+    }
+}
+
+static bool load_position(Run *run, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    Bytes text;
+    bool loaded = run->sink->load_position(run->sink, &arena, &text, error) &&
+                  (!text.data || (run->stored = position_parse(run->options->name, text.data,
+                                                               run->sink->position_place, error)));
+    arena_free(&arena);
+    return loaded;
+}
+
+bool run_pipeline(const Options *options, Source *source, Sink *sink, Error *error)
+{
+    Run run = {.options = options,
+               .sink = sink,
+               .source = source,
+               .lock = PTHREAD_MUTEX_INITIALIZER,
+               .ended = PTHREAD_COND_INITIALIZER};
+    if (!load_position(&run, error))
+        return false;
+
+    /* Signals are for the main thread, whose waits they should end. */
+    sigset_t all;
+    sigset_t previous;
+    pthread_t keeper;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    int failure = pthread_create(&keeper, NULL, keep_source_alive, &run);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (failure)
+        return FAIL(error, ERROR_TRANSIENT, "Cannot start a thread: %s.", strerror(failure));
+
+    bool done = run_with_reconnects(&run, error);
+    WITH_SOURCE(&run, run.over = true);
+    pthread_cond_signal(&run.ended);
+    pthread_join(keeper, NULL);
+    json_object_put(run.stored);
+    json_object_put(run.storing);
+    free(run.storing_text);
+    return done;
+}

@@ -1,0 +1,54 @@
+/* A database, as the run loop sees it. The loop calls one function at a time, though not always
+ * from the same thread. */
+#pragma once
+
+#include "core/options.h"
+
+#include <json-c/json.h>
+
+typedef enum ReadResult {
+    READ_MESSAGE,
+    READ_IDLE,      /* wait for the socket */
+    READ_CAUGHT_UP, /* all that was committed before the first connection has been read */
+    READ_FAILED,
+} ReadResult;
+
+typedef struct Source Source;
+
+struct Source {
+    /* Checks `stored`, NULL on a first run, against the server. It changes nothing there. */
+    bool (*connect)(Source *source, json_object *stored, Error *error);
+
+    /* Called once position() is stored, so that a crash cannot leave the server with something,
+     * such as a slot, that the destination has no record of. */
+    bool (*start)(Source *source, Error *error);
+
+    /* One message of frames, good until the next call. It does not block. */
+    ReadResult (*read)(Source *source, Bytes *message, Error *error);
+
+    /* The last message has been handed on whole, so position() may now pass it. */
+    void (*accept)(Source *source);
+
+    /* A new object: where a restart would go on without losing what has not been accepted. */
+    json_object *(*position)(Source *source);
+
+    /* The position is stored, so the server may forget what lies before it. */
+    void (*confirm)(Source *source, json_object *position);
+
+    /* Called several times a second, also while the destination holds everything up. */
+    void (*keep_alive)(Source *source);
+
+    int (*socket)(Source *source);
+    void (*disconnect)(Source *source);
+};
+
+typedef struct SourceKind {
+    const char *program;
+    const char *database;
+
+    /* Adds a line to `error` for each mistake that only this source can see. */
+    void (*check_options)(const Options *options, Error *error);
+
+    /* The source lives as long as `arena`. */
+    Source *(*create)(Arena *arena, const Options *options, bool until_caught_up);
+} SourceKind;

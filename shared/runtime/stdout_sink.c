@@ -1,0 +1,134 @@
+#include "runtime/stdout_sink.h"
+
+#include "core/names.h"
+#include "runtime/position.h"
+#include "runtime/printer.h"
+#include "runtime/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct StdoutSink {
+    Sink sink;
+    Printer printer;
+    const char *path;
+    const char *draft_path;
+    const char *folder;
+    const char *checkpoint;
+} StdoutSink;
+
+static bool load_position(Sink *sink, Arena *arena, Bytes *position, Error *error)
+{
+    const char *path = ((StdoutSink *)sink)->path;
+    *position = (Bytes){NULL, 0};
+    return read_file(arena, path, POSITION_SIZE_MAX, position) || errno == ENOENT ||
+           FAIL(error, ERROR_CONFIG,
+                "Cannot read the position in %s: %s. Check offset.storage.file.filename.", path,
+                strerror(errno));
+}
+
+static bool deliver(Sink *sink, Bytes message, Error *error)
+{
+    return printer_put(&((StdoutSink *)sink)->printer, message, error);
+}
+
+static void checkpoint(Sink *sink, const char *position)
+{
+    ((StdoutSink *)sink)->checkpoint = position;
+}
+
+static bool write_and_sync(const char *path, int flags, const char *text)
+{
+    int file = open(path, flags | O_CLOEXEC, 0600);
+    if (file < 0)
+        return false;
+    bool done = write_fully(file, bytes_of_text(text)) && fsync(file) == 0;
+    int cause = errno;
+    close(file);
+    errno = cause;
+    return done;
+}
+
+static bool store_position(StdoutSink *out, Error *error)
+{
+    /* A pipe or a terminal cannot be synced, and says so with EINVAL. */
+    if (fdatasync(STDOUT_FILENO) != 0 && errno != EINVAL) {
+        out->printer.write_errno = errno;
+        return printer_flush(&out->printer, error);
+    }
+    if (write_and_sync(out->draft_path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW,
+                       out->checkpoint) &&
+        rename(out->draft_path, out->path) == 0 &&
+        write_and_sync(out->folder, O_RDONLY | O_DIRECTORY, ""))
+        return true;
+    return FAIL(error, ERROR_TRANSIENT,
+                "Cannot store the position in %s: %s. Check offset.storage.file.filename.",
+                out->path, strerror(errno));
+}
+
+static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
+{
+    (void)wait_millis;
+    StdoutSink *out = (StdoutSink *)sink;
+    if (!printer_flush(&out->printer, error) || (out->checkpoint && !store_position(out, error)))
+        return false;
+    *stored = out->checkpoint != NULL;
+    out->checkpoint = NULL;
+    return true;
+}
+
+static void close_sink(Sink *sink)
+{
+    printer_free(&((StdoutSink *)sink)->printer);
+}
+
+static const char *default_path(Arena *arena, const char *connector, Error *error)
+{
+    const char *state = getenv("XDG_STATE_HOME");
+    const char *home = getenv("HOME");
+    ByteBuffer path = {.allocator = HEAP};
+    if (state && *state == '/') {
+        buffer_format(&path, "%s/rowcast/", state);
+    } else if (home && *home) {
+        buffer_format(&path, "%s/.local/state/rowcast/", home);
+    } else {
+        error_set(
+            error, ERROR_CONFIG,
+            "There is no home folder to keep the position in. Set offset.storage.file.filename.");
+        return NULL;
+    }
+    /* A folder that cannot be made shows when the position is stored. */
+    for (size_t i = 1; i < path.length; i++)
+        if (path.data[i] == '/')
+            mkdir(arena_copy(arena, path.data, i), 0700);
+    for (const char *at = connector; *at; at++)
+        buffer_format(&path, strchr(TOPIC_CHARACTERS, *at) ? "%c" : "%%%02X", (unsigned char)*at);
+    buffer_put_text(&path, ".json");
+    return buffer_move_to(&path, arena).data;
+}
+
+Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error)
+{
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
+        error_set(error, ERROR_CONFIG, "Standard output is closed.");
+        return NULL;
+    }
+    const char *path =
+        options->position_file ? options->position_file : default_path(arena, options->name, error);
+    if (!path)
+        return NULL;
+    StdoutSink *out = ARENA_NEW(arena, StdoutSink, 1);
+    out->sink = (Sink){load_position, deliver, checkpoint, poll_sink, close_sink, path};
+    out->path = path;
+    out->draft_path = arena_format(arena, "%s.new", path);
+    out->folder = dirname(arena_copy_text(arena, path));
+    printer_init(&out->printer, options->format == ENCODING_JSON ? PRINT_LINES
+                                : isatty(STDOUT_FILENO)          ? PRINT_READABLE
+                                                                 : PRINT_FRAMES);
+    return &out->sink;
+}

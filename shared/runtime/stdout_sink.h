@@ -1,0 +1,8 @@
+/* Standard output. What is written counts as acknowledged, and the position is kept in a file. */
+#pragma once
+
+#include "core/options.h"
+#include "runtime/sink.h"
+
+/* The sink lives as long as `arena`. */
+Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error);

@@ -1,0 +1,92 @@
+#include "runtime/system.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char *program_name = "rowcast";
+
+static void *resize(void *context, void *block, size_t size)
+{
+    (void)context;
+    void *resized = realloc(block, size);
+    if (!resized) {
+        log_line("Out of memory: %zu bytes could not be had.", size);
+        _exit(EXIT_FAILURE);
+    }
+    return resized;
+}
+
+static void release(void *context, void *block)
+{
+    (void)context;
+    free(block);
+}
+
+const Allocator HEAP = {resize, release, NULL};
+
+void *heap_zeroed(size_t size)
+{
+    return memset(resize(NULL, NULL, size), 0, size);
+}
+
+char *heap_text(Bytes text)
+{
+    return memcpy(heap_zeroed(text.length + 1), text.data, text.length);
+}
+
+int64_t clock_millis(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void sleep_millis(int64_t millis)
+{
+    nanosleep(&(struct timespec){millis / 1000, millis % 1000 * 1000000}, NULL);
+}
+
+void log_set_program(const char *name)
+{
+    program_name = name;
+}
+
+void log_line(const char *format, ...)
+{
+    char message[2 * sizeof(Error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s: %s\n", program_name, message);
+}
+
+bool write_fully(int descriptor, Bytes bytes)
+{
+    while (bytes.length > 0) {
+        ssize_t written = write(descriptor, bytes.data, bytes.length);
+        if (written < 0 && errno != EINTR)
+            return false;
+        if (written > 0)
+            bytes = (Bytes){bytes.data + written, bytes.length - (size_t)written};
+    }
+    return true;
+}
+
+bool read_file(Arena *arena, const char *path, size_t limit, Bytes *contents)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    ByteBuffer buffer = {.allocator = HEAP};
+    buffer.length = fread(buffer_reserve(&buffer, limit + 1), 1, limit + 1, file);
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    *contents = buffer_move_to(&buffer, arena);
+    errno = cause;
+    return cause == 0;
+}

@@ -1,0 +1,26 @@
+/* The heap, the clock and the log, as the programs use them. */
+#pragma once
+
+#include "core/buffer.h"
+#include "core/error.h"
+
+/* These exit when memory runs out. The stored position makes that safe. */
+extern const Allocator HEAP;
+void *heap_zeroed(size_t size);
+char *heap_text(Bytes text);
+
+/* Monotonic. */
+int64_t clock_millis(void);
+void sleep_millis(int64_t millis);
+
+void log_set_program(const char *name);
+
+/* One line on standard error. Any thread may call it. */
+void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Sets errno on failure. */
+bool write_fully(int descriptor, Bytes bytes);
+
+/* Reads at most `limit` + 1 bytes into `arena`, so that the caller sees an excess. Sets errno on
+ * failure. */
+bool read_file(Arena *arena, const char *path, size_t limit, Bytes *contents);
