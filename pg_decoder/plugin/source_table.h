@@ -3,6 +3,7 @@
 
 #include "postgres.h"
 
+#include "access/htup.h"
 #include "catalog/pg_class.h"
 #include "utils/relcache.h"
 
