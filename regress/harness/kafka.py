@@ -69,6 +69,9 @@ class Kafka(Server):
                 "log.dirs": str(self.folder / "data"),
                 "log.index.size.max.bytes": 1 << 20,
                 "log.segment.delete.delay.ms": 0,
+                # After a crash the broker waits for its own old session to expire.
+                "broker.session.timeout.ms": 4000,
+                "broker.heartbeat.interval.ms": 500,
                 "group.initial.rebalance.delay.ms": 0,
                 "offsets.topic.num.partitions": 1,
                 "offsets.topic.replication.factor": 1,
