@@ -1,0 +1,1 @@
+"""Measures Rowcast beside what it replaces, on one machine in one run."""

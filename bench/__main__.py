@@ -1,0 +1,70 @@
+"""Times how long each reader takes to drain the same backlog of inserts."""
+
+import argparse
+import contextlib
+import os
+import sys
+
+from bench import postgres, report
+from bench.contender import Contender, Run
+from bench.scene import Scene, Workload
+
+SOURCES = {"postgres": postgres.set_scene}
+WORKLOADS = {
+    workload.name: workload
+    for workload in (
+        Workload("bulk", rows_per_transaction=1000),
+        Workload("single", rows_per_transaction=1),
+    )
+}
+
+
+def measure(
+    scene: Scene, contenders: list[Contender], workload: Workload, rows: int, repeats: int
+) -> dict[str, list[Run]]:
+    # Contenders take turns, so that a slow minute of the machine does not fall on one of them.
+    schedule = [(c, False) for c in contenders for _ in range(c.warm_up_runs)]
+    schedule += [(c, True) for _ in range(repeats) for c in contenders]
+    drains = [c.start_capture(f"bench{number}") for number, (c, _) in enumerate(schedule)]
+    scene.write_rows(workload, rows)
+
+    runs: dict[str, list[Run]] = {contender.name: [] for contender in contenders}
+    for (contender, counts), drain in zip(schedule, drains, strict=True):
+        run = drain(rows)
+        if run.records != rows:
+            sys.exit(f"{contender.name} delivered {run.records:,} of {rows:,} rows")
+        note = "" if counts else " (warm-up)"
+        print(f"{contender.name}: {run.seconds:.2f} s{note}", file=sys.stderr)
+        if counts:
+            runs[contender.name].append(run)
+    return runs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("--source", choices=SOURCES, default="postgres")
+    parser.add_argument("--workload", choices=WORKLOADS, default="bulk")
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", nargs="+", default=[""], metavar="PART", help="of a name")
+    arguments = parser.parse_args()
+    if min(arguments.rows, arguments.repeats) < 1:
+        parser.error("--rows and --repeats must be at least 1")
+    workload = WORKLOADS[arguments.workload]
+
+    with contextlib.ExitStack() as cleanup:
+        scene = SOURCES[arguments.source](cleanup)
+        chosen = [c for c in scene.contenders if any(part in c.name for part in arguments.only)]
+        if not chosen:
+            parser.error(f"--only matches none of {', '.join(c.name for c in scene.contenders)}")
+        runs = measure(scene, chosen, workload, arguments.rows, arguments.repeats)
+
+    print(
+        f"\n{scene.server_version}, {os.cpu_count()} cores: {arguments.rows:,} inserts,"
+        f" {workload.rows_per_transaction:,} to a transaction, medians of {arguments.repeats}\n"
+    )
+    print(report.table(chosen, runs))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""What is measured, and what the measurements are held against."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from harness.process import Process
+
+# No drain of a sensible size comes near this; it only ends a hang.
+TIMEOUT = 1800.0
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    records: int
+    peak_resident_bytes: int | None = None
+
+
+Drain = Callable[[int], Run]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    # Called before the rows are written, with a name for the reader: starts a capture. Its result
+    # is called afterwards, with the number of rows, and drains the backlog against the clock.
+    start_capture: Callable[[str], Drain]
+    baseline: str | None = None
+    target_ratio: float | None = None
+    warm_up_runs: int = 0
+
+
+def time_process(launch: Callable[[], Process]) -> tuple[Process, float, int]:
+    """The finished process, its seconds from launch to exit, and its peak resident bytes."""
+    started = time.perf_counter()
+    peak = 0
+    with launch() as process:
+        while process.running and time.perf_counter() - started < TIMEOUT:
+            peak = max(peak, process.peak_resident_bytes())
+            time.sleep(0.005)
+        seconds = time.perf_counter() - started
+        return process.succeed(timeout=0), seconds, peak

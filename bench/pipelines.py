@@ -1,0 +1,145 @@
+"""The contenders that are the same for every database: Rowcast's program, and Debezium."""
+
+import contextlib
+import functools
+import time
+
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import OffsetSpec
+
+from bench.contender import TIMEOUT, Drain, Run, time_process
+from bench.counting import count_framed_records
+from harness.connect import Connect
+from harness.java import FULL_SPEED
+from harness.kafka import Kafka
+from harness.properties import Properties, avro_converters, json_converters, topic_creation
+from harness.registry import Registry
+from harness.relay import Relay
+from harness.source import Source
+from harness.topics import count_records
+
+# Both sides write the same bytes with the same guarantees.
+_LEVEL_GROUND: Properties = {
+    **topic_creation(partitions=1),
+    "extended.headers.enabled": False,
+    "producer.override.acks": "all",
+    "producer.override.compression.type": "none",
+}
+
+_DEBEZIUM_TUNING: Properties = {
+    "max.batch.size": 32768,
+    "max.queue.size": 262144,
+    "poll.interval.ms": 10,
+    "producer.override.batch.size": 1_000_000,
+    "producer.override.linger.ms": 50,
+    "producer.override.buffer.memory": 256 << 20,
+    "producer.override.enable.idempotence": True,
+    "producer.override.max.in.flight.requests.per.connection": 5,
+}
+
+# Connect's own defaults, where the tests' worker trades throughput for quick answers.
+_WORKER: Properties = {"offset.flush.interval.ms": 60_000, "fetch.max.wait.ms": 500}
+
+
+class Pipelines:
+    """Each public method starts a capture. A server starts when a capture first needs it."""
+
+    def __init__(self, source: Source, table: str, cleanup: contextlib.ExitStack) -> None:
+        self._source = source
+        self._table = table
+        self._cleanup = cleanup
+
+    def rowcast_to_standard_output(self, name: str) -> Drain:
+        relay = self._relay(name, {})
+        relay.catch_up("--output", "-")
+
+        def drain(_rows: int) -> Run:
+            launch = functools.partial(relay.launch, "--until-caught-up", "--output", "-")
+            process, seconds, peak = time_process(launch)
+            records = count_framed_records(self._source.program, process.output)
+            process.output.unlink()
+            return Run(seconds, records, peak)
+
+        return drain
+
+    def rowcast_json_to_kafka(self, name: str) -> Drain:
+        return self._rowcast_to_kafka(name, json_converters(schemas=False))
+
+    def rowcast_avro_to_kafka(self, name: str) -> Drain:
+        return self._rowcast_to_kafka(name, avro_converters(self._registry.url))
+
+    def debezium_json_to_kafka(self, name: str) -> Drain:
+        tuned = {**_LEVEL_GROUND, **_DEBEZIUM_TUNING, **json_converters(schemas=False)}
+        config = {**self._source.connector_config(name), **self._with_markers, **tuned}
+        # A marker gives the connector an offset, which it stores as it stops.
+        with self._connect.connector(config) as connector:
+            connector.wait_until(lambda: self._source.is_streaming(name), "to stream")
+            self._source.write_marker()
+            connector.wait_until(lambda: count_records(self._kafka, f"{name}.") > 0, "to deliver")
+
+        def drain(rows: int) -> Run:
+            topic = self._topic(name)
+            with self._connect.connector(config) as connector:
+                # Debezium's start-up is not counted, though Rowcast's is.
+                connector.wait_until(lambda: self._source.is_streaming(name), "to stream")
+                started = time.time()
+
+                def has_delivered() -> bool:
+                    time.sleep(1)  # Leave the cores to Debezium: the broker notes when it ended.
+                    return count_records(self._kafka, topic) >= rows
+
+                connector.wait_until(has_delivered, "to deliver every row", TIMEOUT)
+            return Run(self._last_append_time(topic) - started, self._count_and_delete(topic))
+
+        return drain
+
+    def _rowcast_to_kafka(self, name: str, converters: Properties) -> Drain:
+        broker = {"bootstrap.servers": self._kafka.bootstrap_servers}
+        relay = self._relay(name, {**broker, **_LEVEL_GROUND, **converters})
+        relay.catch_up()
+
+        def drain(_rows: int) -> Run:
+            _, seconds, peak = time_process(functools.partial(relay.launch, "--until-caught-up"))
+            return Run(seconds, self._count_and_delete(self._topic(name)), peak)
+
+        return drain
+
+    def _relay(self, name: str, settings: Properties) -> Relay:
+        config = {**self._source.connector_config(name), **self._selection, **settings}
+        return self._cleanup.enter_context(Relay(self._source.program, config))
+
+    def _topic(self, name: str) -> str:
+        return f"{name}.{self._table}"
+
+    def _count_and_delete(self, topic: str) -> int:
+        count = count_records(self._kafka, topic)
+        self._kafka.delete_topics([topic] if count else [])
+        return count
+
+    def _last_append_time(self, topic: str) -> float:
+        admin = self._kafka.admin()
+        [newest] = admin.list_offsets(
+            {TopicPartition(topic, 0): OffsetSpec.max_timestamp()}
+        ).values()
+        return float(newest.result().timestamp / 1000)
+
+    @property
+    def _selection(self) -> Properties:
+        return {"table.include.list": self._table}
+
+    @functools.cached_property
+    def _with_markers(self) -> Properties:
+        return self._source.prepare_markers(self._selection)
+
+    @functools.cached_property
+    def _kafka(self) -> Kafka:
+        broker = Kafka({"log.message.timestamp.type": "LogAppendTime"}, FULL_SPEED)
+        return self._cleanup.enter_context(broker)
+
+    @functools.cached_property
+    def _connect(self) -> Connect:
+        return self._cleanup.enter_context(Connect(self._kafka, _WORKER, FULL_SPEED))
+
+    @functools.cached_property
+    def _registry(self) -> Registry:
+        return self._cleanup.enter_context(Registry())

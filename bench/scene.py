@@ -1,0 +1,19 @@
+"""What a database contributes to the benchmark."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bench.contender import Contender
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    rows_per_transaction: int
+
+
+@dataclass(frozen=True)
+class Scene:
+    server_version: str
+    contenders: list[Contender]
+    write_rows: Callable[[Workload, int], None]
