@@ -80,16 +80,16 @@ class Pipelines:
         def drain(rows: int) -> Run:
             topic = self._topic(name)
             with self._connect.connector(config) as connector:
-                # Debezium's start-up is not counted, though Rowcast's is.
-                connector.wait_until(lambda: self._source.is_streaming(name), "to stream")
-                started = time.time()
 
                 def has_delivered() -> bool:
                     time.sleep(1)  # Leave the cores to Debezium: the broker notes when it ended.
                     return count_records(self._kafka, topic) >= rows
 
                 connector.wait_until(has_delivered, "to deliver every row", TIMEOUT)
-            return Run(self._last_append_time(topic) - started, self._count_and_delete(topic))
+            # From first record to last: Debezium's start-up is not counted, though Rowcast's is.
+            first = self._append_time(topic, OffsetSpec.for_timestamp(1))
+            last = self._append_time(topic, OffsetSpec.max_timestamp())
+            return Run(max(last - first, 0.001), self._count_and_delete(topic))
 
         return drain
 
@@ -116,12 +116,10 @@ class Pipelines:
         self._kafka.delete_topics([topic] if count else [])
         return count
 
-    def _last_append_time(self, topic: str) -> float:
+    def _append_time(self, topic: str, which: OffsetSpec) -> float:
         admin = self._kafka.admin()
-        [newest] = admin.list_offsets(
-            {TopicPartition(topic, 0): OffsetSpec.max_timestamp()}
-        ).values()
-        return float(newest.result().timestamp / 1000)
+        [found] = admin.list_offsets({TopicPartition(topic, 0): which}).values()
+        return float(found.result().timestamp / 1000)
 
     @property
     def _selection(self) -> Properties:
