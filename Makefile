@@ -2,7 +2,8 @@ PREFIX ?= /usr/local
 PG_CONFIG ?= pg_config
 CFLAGS ?= -O2 -g -flto=auto
 
-WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wvla
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wvla \
+	$(UNUSED)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Ishared
 SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -45,6 +46,10 @@ build/rowcast-pg: $(patsubst %.c,build/release/%.o,$(RELAY) $(RUNTIME) $(CORE))
 build/release/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(LIBRARY_HEADERS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# cmocka hands each test a state that few of them use.
+build/release/regress/%.o build/sanitized/regress/%.o build/lint/regress/%.ok: \
+	UNUSED = -Wno-unused-parameter
 
 build/sanitized/%.o: %.c
 	@mkdir -p $(@D)
