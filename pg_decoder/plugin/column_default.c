@@ -3,8 +3,10 @@
  * rules on the tree. */
 #include "column_default.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/ruleutils.h"
 
 #include "datum.h"
 
@@ -80,10 +82,16 @@ static void describe_expression(Node *expression, Column *column, Arena *arena)
         node = strip_implicit_coercions(operand);
 
     bool is_call = IsA(node, FuncExpr) || IsA(node, CoalesceExpr) || IsA(node, MinMaxExpr);
-    if (IsA(node, Const))
+    bool is_keyword = IsA(node, SQLValueFunction) && depth == 0;
+    if (IsA(node, Const)) {
         take_literal((Const *)node, depth > 0, column, arena);
-    else if (is_call ? depth <= 1 : IsA(node, SQLValueFunction) && depth == 0)
+    } else if (is_keyword && exprType(node) == NAMEOID && column->type == COLUMN_TEXT) {
+        /* Debezium's stand-in for CURRENT_USER and its kin is the keyword itself. */
+        column->default_kind = DEFAULT_LITERAL;
+        column->default_value = cell_of_text(deparse_expression(node, NIL, false, false));
+    } else if (is_keyword || (is_call && depth <= 1)) {
         column->default_kind = DEFAULT_COMPUTED;
+    }
 }
 
 void column_default_describe(TupleDesc descriptor, AttrNumber number, Column *column, Arena *arena)
