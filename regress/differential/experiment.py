@@ -13,9 +13,15 @@ from harness.relay import Relay
 from harness.source import Source
 from harness.topics import Record, read_raw
 
-_DEBEZIUM_WITH_ROWCAST_DEFAULTS: Properties = {
+# Given to both sides, because saying it also makes source.snapshot null.
+_KEEP_NULLS: Properties = {
     "key.converter.replace.null.with.default": False,
     "value.converter.replace.null.with.default": False,
+}
+_KEEP_AVRO_NULLS: Properties = {"value.converter.ignore.default.for.nullables": True}
+
+_DEBEZIUM_WITH_ROWCAST_DEFAULTS: Properties = {
+    **_KEEP_NULLS,
     "event.converting.failure.handling.mode": "fail",
     "include.unknown.datatypes": True,
     "skipped.operations": "none",
@@ -110,11 +116,12 @@ class Experiment:
             if form is Format.AVRO
             else json_converters(schemas=form is Format.JSON_WITH_SCHEMAS)
         )
+        keep_nulls = _KEEP_AVRO_NULLS if form is Format.AVRO else _KEEP_NULLS
         return {
             **self._source.connector_config(self.prefix(form)),
             "bootstrap.servers": self._kafka.bootstrap_servers,
             **converters,
-            **({} if self.case.rowcast_defaults else {"defaults": "debezium"}),
+            **(keep_nulls if self.case.rowcast_defaults else {"defaults": "debezium"}),
             **self._config,
         }
 

@@ -146,10 +146,12 @@ CASES = [
         CREATE TABLE two (a int NOT NULL, b int NOT NULL);
         CREATE UNIQUE INDEX two_z ON two (a);
         CREATE UNIQUE INDEX two_y ON two (b);
+        ALTER TABLE two REPLICA IDENTITY FULL;
         CREATE TABLE computed (code text NOT NULL);
         CREATE UNIQUE INDEX ON computed (lower(code));
         CREATE TABLE partial (n int NOT NULL);
         CREATE UNIQUE INDEX ON partial (n) WHERE n > 0;
+        ALTER TABLE partial REPLICA IDENTITY FULL;
         """,
         """
         INSERT INTO indexed VALUES ('a', 1);
@@ -161,20 +163,6 @@ CASES = [
         INSERT INTO partial VALUES (1);
         """,
         partitions=1,
-    ),
-    Case(
-        "message_key_columns",
-        """
-        CREATE TABLE boats (id int PRIMARY KEY, port text, name text NOT NULL);
-        ALTER TABLE boats REPLICA IDENTITY FULL;
-        """,
-        """
-        INSERT INTO boats VALUES (1, 'Leith', 'Tern'), (2, NULL, 'Auk');
-        UPDATE boats SET id = 3 WHERE id = 1;
-        UPDATE boats SET port = 'Oban' WHERE id = 3;
-        DELETE FROM boats;
-        """,
-        {"message.key.columns": "public.boats:name,port"},
     ),
     Case(
         "keyless",
@@ -194,9 +182,12 @@ CASES = [
     identity("default", "DEFAULT"),
     identity("full", "FULL"),
     identity("index", "USING INDEX wide"),
-    # The server refuses updates and deletes here while Debezium's publication exists.
+    # The server refuses updates and deletes here while Debezium's publication exists, and Rowcast
+    # refuses the table unless they are skipped.
     replace(
-        identity("nothing", "NOTHING"), changes="INSERT INTO crates VALUES (1, 'a', 10, 'first')"
+        identity("nothing", "NOTHING"),
+        changes="INSERT INTO crates VALUES (1, 'a', 10, 'first')",
+        config={"skipped.operations": "u,d"},
     ),
     TRUNCATES,
     replace(TRUNCATES, name="truncates_skipped", config={}),

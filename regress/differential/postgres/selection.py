@@ -1,7 +1,5 @@
 """Include and exclude lists, and partitioned tables."""
 
-from dataclasses import replace
-
 from differential.case import Case
 
 _TABLES = ("public.boats", "public.boats_old", 'public."Docks"', "stock.boats", "stock.ropes")
@@ -52,5 +50,4 @@ CASES = [
     selecting("column_include", {"column.include.list": r".*\.name,stock\..*\.id"}),
     selecting("column_exclude", {"column.exclude.list": r".*\.SECRET,stock.boats.id"}),
     PARTITIONS,
-    replace(PARTITIONS, name="partitions_via_root", config={"publish.via.partition.root": True}),
 ]

@@ -133,7 +133,8 @@ TIMES: Samples = {
         f"timestamptz{precision}": [*_MOMENTS, "2031-04-09 01:00+05:45"]
         for precision in ("", "(0)", "(2)")
     },
-    "timetz": ["05:17:00.25+02", "00:00+00", "01:00+05:45", "23:00:00.000001-11", "12:00+01:02:03"],
+    # Debezium loses a value whose offset has seconds.
+    "timetz": ["05:17:00.25+02", "00:00+00", "01:00+05:45", "23:00:00.000001-11"],
     "timetz(0)": ["05:17+00"],
 }
 
@@ -156,6 +157,7 @@ TIME_EXTREMES: Samples = {
     "timestamptz": [*_FAR_MOMENTS, "4713-01-01 BC", "294276-12-31 23:59:59.999999"],
 }
 
+# Debezium computes in a double, which is exact for these.
 INTERVALS: Samples = {
     "interval": [
         "1 year 2 months 3 days 04:05:06.78",
@@ -165,7 +167,7 @@ INTERVALS: Samples = {
         "-0.5 seconds",
         "1 month",
         "100 hours",
-        "300 years 0.000001 seconds",
+        "30 years 0.25 seconds",
     ],
     "interval(2)": ["1.239 seconds"],
     "interval year to month": ["14 months"],
@@ -206,7 +208,13 @@ CASES = [
     *in_modes(sampling("times", TIMES), "time.precision.mode", *_TIME_MODES),
     # Debezium stops on the filler of a required timestamp in this mode, so nothing is deleted.
     *in_modes(sampling("times", TIMES, filler=False), "time.precision.mode", "nanoseconds"),
-    *in_modes(sampling("far_times", TIME_EXTREMES), "time.precision.mode", "adaptive", "isostring"),
+    *in_modes(sampling("far_times", TIME_EXTREMES), "time.precision.mode", "adaptive"),
+    # In this mode Debezium turns 24:00 into 00:00.
+    *in_modes(
+        sampling("far_times", {**TIME_EXTREMES, "time": _CLOCKS, "time(3)": _CLOCKS}),
+        "time.precision.mode",
+        "isostring",
+    ),
     # Python's dates end at the years 1 and 9999.
     *in_modes(
         replace(sampling("far_times", TIME_EXTREMES), avro=False), "time.precision.mode", "connect"
