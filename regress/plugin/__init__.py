@@ -1,0 +1,1 @@
+"""The plugin through SQL alone, under pg_regress."""
