@@ -115,14 +115,21 @@ static void on_startup(LogicalDecodingContext *decoding, OutputPluginOptions *ou
     decoding->output_plugin_private = session;
 }
 
+static int64 begin_moment(Session *session)
+{
+    Moment moment = {session->source.cells, session->source.commit_micros, now_nanos()};
+    encoder_set_moment(&session->encoder, &moment);
+    return moment.now_nanos;
+}
+
 static void on_begin(LogicalDecodingContext *decoding, ReorderBufferTXN *txn)
 {
     Session *session = decoding->output_plugin_private;
     session->changes_in_transaction = 0;
-    session->checkpoint_due = 0;
     display_forget_settings();
     arena_reset(&session->transaction_arena);
     source_block_begin(&session->source, txn, session->last_commit, &session->transaction_arena);
+    session->checkpoint_due = begin_moment(session) + CHECKPOINT_INTERVAL_NANOS;
 }
 
 static void on_commit(LogicalDecodingContext *decoding, ReorderBufferTXN *txn,
@@ -140,11 +147,11 @@ static void count_change(Session *session, XLogRecPtr position)
     if (++session->changes_in_transaction % CHANGES_PER_PROGRESS_REPORT != 0)
         return;
     UPDATE_PROGRESS(session->batch.decoding, false);
-    int64 now = now_nanos();
-    if (session->checkpoint_due != 0 && now >= session->checkpoint_due)
+    int64 now = begin_moment(session);
+    if (now >= session->checkpoint_due) {
         batch_checkpoint(&session->batch, position);
-    if (now >= session->checkpoint_due)
         session->checkpoint_due = now + CHECKPOINT_INTERVAL_NANOS;
+    }
 }
 
 /* Other clients confirm whatever they receive, so for them only an error keeps the row in the slot.
@@ -164,8 +171,6 @@ static void put_change(Session *session, CachedTable *table, Change *change, XLo
 {
     source_block_move_to(&session->source, position);
     change->source = session->source.cells;
-    change->source_micros = session->source.commit_micros;
-    change->now_nanos = now_nanos();
     Error error;
     bool encoded = encoder_put_change(&session->encoder, table->plan, change,
                                       batch_open(&session->batch), &error);

@@ -55,7 +55,7 @@ static void take_literal(const Const *literal, bool text_only, Column *column, A
     datum_reader_init(&reader, getBaseType(literal->consttype), literal->consttypmod, &source);
     if (source.type == COLUMN_UNKNOWN || (text_only && !is_textual(source.type)))
         return;
-    column->default_value = datum_read(&reader, literal->constvalue, arena);
+    datum_read(&reader, literal->constvalue, &column->default_value, arena);
     if (coerce(&column->default_value, source.type, column->type, arena))
         column->default_kind = DEFAULT_LITERAL;
 }

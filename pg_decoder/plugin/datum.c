@@ -25,133 +25,140 @@ static Bytes varlena_bytes(Datum datum)
     return (Bytes){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
 }
 
-static Cell read_boolean(DatumReader *reader, Datum datum, Arena *arena)
+static void read_boolean(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return cell_of_integer(DatumGetBool(datum));
+    *cell = cell_of_integer(DatumGetBool(datum));
 }
 
-static Cell read_int16(DatumReader *reader, Datum datum, Arena *arena)
+static void read_int16(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return cell_of_integer(DatumGetInt16(datum));
+    *cell = cell_of_integer(DatumGetInt16(datum));
 }
 
-static Cell read_int32(DatumReader *reader, Datum datum, Arena *arena)
+static void read_int32(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return cell_of_integer(DatumGetInt32(datum));
+    *cell = cell_of_integer(DatumGetInt32(datum));
 }
 
-static Cell read_int64(DatumReader *reader, Datum datum, Arena *arena)
+static void read_int64(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return cell_of_integer(DatumGetInt64(datum));
+    *cell = cell_of_integer(DatumGetInt64(datum));
 }
 
-static Cell read_oid(DatumReader *reader, Datum datum, Arena *arena)
+static void read_oid(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return cell_of_integer(DatumGetObjectId(datum));
+    *cell = cell_of_integer(DatumGetObjectId(datum));
 }
 
-static Cell read_float32(DatumReader *reader, Datum datum, Arena *arena)
+static void read_float32(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return (Cell){.real = DatumGetFloat4(datum)};
+    *cell = (Cell){.real = DatumGetFloat4(datum)};
 }
 
-static Cell read_float64(DatumReader *reader, Datum datum, Arena *arena)
+static void read_float64(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return (Cell){.real = DatumGetFloat8(datum)};
+    *cell = (Cell){.real = DatumGetFloat8(datum)};
 }
 
-static Cell read_numeric(DatumReader *reader, Datum datum, Arena *arena)
+static void read_numeric(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return numeric_to_cell(varlena_bytes(datum), arena);
+    *cell = numeric_to_cell(varlena_bytes(datum), arena);
 }
 
-static Cell read_money(DatumReader *reader, Datum datum, Arena *arena)
+static void read_money(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return (Cell){.decimal = decimal_from_integer(arena, DatumGetCash(datum), reader->money_scale)};
+    *cell =
+        (Cell){.decimal = decimal_from_integer(arena, DatumGetCash(datum), reader->money_scale)};
 }
 
-static Cell read_text(DatumReader *reader, Datum datum, Arena *arena)
+static void read_text(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return host_text(varlena_bytes(datum), arena);
+    *cell = host_text(varlena_bytes(datum), arena);
 }
 
-static Cell read_bytes(DatumReader *reader, Datum datum, Arena *arena)
+static void read_bytes(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return cell_of_bytes(varlena_bytes(datum));
+    *cell = cell_of_bytes(varlena_bytes(datum));
 }
 
-static Cell read_uuid(DatumReader *reader, Datum datum, Arena *arena)
+static void read_uuid(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return cell_of_bytes((Bytes){DatumGetPointer(datum), UUID_LEN});
+    *cell = cell_of_bytes((Bytes){DatumGetPointer(datum), UUID_LEN});
 }
 
-static Cell read_jsonb(DatumReader *reader, Datum datum, Arena *arena)
+static void read_jsonb(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     Jsonb *document = DatumGetJsonbP(datum);
     StringInfoData text;
     initStringInfo(&text);
     JsonbToCString(&text, &document->root, (int)VARSIZE(document));
-    return host_text((Bytes){text.data, (size_t)text.len}, arena);
+    *cell = host_text((Bytes){text.data, (size_t)text.len}, arena);
 }
 
-static Cell read_enum(DatumReader *reader, Datum datum, Arena *arena)
+static void read_enum(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     HeapTuple tuple = SearchSysCache1(ENUMOID, datum);
-    if (!HeapTupleIsValid(tuple))
-        return (Cell){CELL_UNREADABLE,
-                      .reason = "its label is missing from pg_enum. Set "
-                                "event.converting.failure.handling.mode=warn to send NULL"};
+    if (!HeapTupleIsValid(tuple)) {
+        *cell = (Cell){CELL_UNREADABLE,
+                       .reason = "its label is missing from pg_enum. Set "
+                                 "event.converting.failure.handling.mode=warn to send NULL"};
+        return;
+    }
     const char *label =
         arena_copy_text(arena, NameStr(((Form_pg_enum)GETSTRUCT(tuple))->enumlabel));
     ReleaseSysCache(tuple);
-    return host_text(bytes_of_text(label), arena);
+    *cell = host_text(bytes_of_text(label), arena);
 }
 
-static Cell read_date(DatumReader *reader, Datum datum, Arena *arena)
+static void read_date(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     DateADT date = DatumGetDateADT(datum);
     if (DATE_NOT_FINITE(date))
-        return cell_of_state(DATE_IS_NOEND(date) ? CELL_INFINITY : CELL_MINUS_INFINITY);
-    return cell_of_integer((int64)date + DAYS_FROM_1970_TO_2000);
+        *cell = cell_of_state(DATE_IS_NOEND(date) ? CELL_INFINITY : CELL_MINUS_INFINITY);
+    else
+        *cell = cell_of_integer((int64)date + DAYS_FROM_1970_TO_2000);
 }
 
-static Cell read_zoned_time(DatumReader *reader, Datum datum, Arena *arena)
+static void read_zoned_time(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     const TimeTzADT *time = DatumGetTimeTzADTP(datum);
     /* 24:00:00 is a value of its own, and stays one where no offset moves it. */
     if (time->zone == 0)
-        return cell_of_integer(time->time);
-    return cell_of_integer(
-        floor_remainder(time->time + time->zone * MICROS_PER_SECOND, MICROS_PER_DAY));
+        *cell = cell_of_integer(time->time);
+    else
+        *cell = cell_of_integer(
+            floor_remainder(time->time + time->zone * MICROS_PER_SECOND, MICROS_PER_DAY));
 }
 
-static Cell read_timestamp(DatumReader *reader, Datum datum, Arena *arena)
+static void read_timestamp(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     Timestamp timestamp = DatumGetTimestamp(datum);
+    Instant since_2000 = instant_from_micros(timestamp);
     if (TIMESTAMP_NOT_FINITE(timestamp))
-        return cell_of_state(TIMESTAMP_IS_NOEND(timestamp) ? CELL_INFINITY : CELL_MINUS_INFINITY);
-    Cell cell = {.instant = instant_from_micros(timestamp)};
-    cell.instant.seconds += DAYS_FROM_1970_TO_2000 * SECONDS_PER_DAY;
-    return cell;
+        *cell = cell_of_state(TIMESTAMP_IS_NOEND(timestamp) ? CELL_INFINITY : CELL_MINUS_INFINITY);
+    else
+        *cell = (Cell){.instant = {since_2000.seconds + DAYS_FROM_1970_TO_2000 * SECONDS_PER_DAY,
+                                   since_2000.micros}};
 }
 
-static Cell read_interval(DatumReader *reader, Datum datum, Arena *arena)
+static void read_interval(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     const Interval *interval = DatumGetIntervalP(datum);
     if (INTERVAL_IS_INFINITE(interval))
-        return cell_of_state(interval->month > 0 ? CELL_INFINITY : CELL_MINUS_INFINITY);
-    return (Cell){.period = {interval->month, interval->day, interval->time}};
+        *cell = cell_of_state(interval->month > 0 ? CELL_INFINITY : CELL_MINUS_INFINITY);
+    else
+        *cell = (Cell){.period = {interval->month, interval->day, interval->time}};
 }
 
-static Cell read_as_text(DatumReader *reader, Datum datum, Arena *arena)
+static void read_as_text(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
-    return host_text(bytes_of_text(OutputFunctionCall(&reader->output, datum)), arena);
+    *cell = host_text(bytes_of_text(OutputFunctionCall(&reader->output, datum)), arena);
 }
 
-static Cell read_unknown(DatumReader *reader, Datum datum, Arena *arena)
+static void read_unknown(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     display_pin_settings();
-    return read_as_text(reader, datum, arena);
+    read_as_text(reader, datum, cell, arena);
 }
 
 typedef struct KnownType {
@@ -218,9 +225,10 @@ void datum_reader_init(DatumReader *reader, Oid type, int32 typmod, Column *colu
             typmod >= 0 && typmod < MAX_TIMESTAMP_PRECISION ? typmod : MAX_TIMESTAMP_PRECISION;
 }
 
-Cell datum_read(DatumReader *reader, Datum datum, Arena *arena)
+void datum_read(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
 {
     if (reader->is_varlena && VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(datum)))
-        return cell_of_state(CELL_UNAVAILABLE);
-    return reader->read(reader, datum, arena);
+        cell->state = CELL_UNAVAILABLE;
+    else
+        reader->read(reader, datum, cell, arena);
 }

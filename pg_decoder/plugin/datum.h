@@ -8,7 +8,8 @@
 #include "core/table.h"
 
 typedef struct DatumReader DatumReader;
-typedef Cell ReadDatum(DatumReader *reader, Datum datum, Arena *arena);
+/* In place, because copying a cell that was just written stalls the processor. */
+typedef void ReadDatum(DatumReader *reader, Datum datum, Cell *cell, Arena *arena);
 
 struct DatumReader {
     ReadDatum *read;
@@ -24,4 +25,4 @@ void datum_reader_init(DatumReader *reader, Oid type, int32 typmod, Column *colu
 
 /* Never reads a table: a value that is only in TOAST is CELL_UNAVAILABLE. The cell may point into
  * the datum, the arena and the current memory context. */
-Cell datum_read(DatumReader *reader, Datum datum, Arena *arena);
+void datum_read(DatumReader *reader, Datum datum, Cell *cell, Arena *arena);

@@ -145,6 +145,6 @@ void source_table_read(SourceTable *source, TupleDesc descriptor, HeapTuple tupl
         if (source->nulls[attribute])
             cells[i].state = null_state;
         else
-            cells[i] = datum_read(&source->readers[i], source->values[attribute], arena);
+            datum_read(&source->readers[i], source->values[attribute], &cells[i], arena);
     }
 }

@@ -36,6 +36,7 @@ static void begin(const char *properties)
                  false, count_warning);
     plan = plan_new(&test_arena, &encoder.planner, &TABLE, &error);
     out = (ByteBuffer){.allocator = TEST_ALLOCATOR};
+    encoder_set_moment(&encoder, &(Moment){0});
     message_begin(&out);
     warnings = 0;
 }
@@ -58,7 +59,7 @@ static Cell *row(int id, CellState price, Cell note)
 
 static bool put(Operation operation, Cell *before, Cell *after)
 {
-    return encoder_put_change(&encoder, plan, &(Change){operation, before, after, NULL, 0, 0}, &out,
+    return encoder_put_change(&encoder, plan, &(Change){operation, before, after, NULL}, &out,
                               &error);
 }
 
@@ -147,6 +148,21 @@ static void debeziums_defaults_warn_and_replace(void **state)
     assert_int_equal(warnings, 1);
 }
 
+static void each_record_has_the_clocks_of_its_own_moment(void **state)
+{
+    begin("format=json");
+    for (int64_t micros = 1; micros < INT64_MAX / 100000; micros *= 10) {
+        encoder_set_moment(&encoder, &(Moment){.source_micros = micros, .now_nanos = micros + 1});
+        for (int id = 0; id < 2; id++) {
+            out.length = MESSAGE_HEADER_SIZE;
+            assert_true(put(OPERATION_CREATE, NULL, row(id, CELL_NULL, cell_of_text(""))));
+            assert_contains(only_value(), arena_format(&test_arena, "\"ts_us\":%ld,\"ts_ns\":%ld}",
+                                                       micros, micros * 1000));
+            assert_contains(only_value(), arena_format(&test_arena, "\"ts_ns\":%ld}", micros + 1));
+        }
+    }
+}
+
 static void a_new_plan_reuses_a_route_number(void **state)
 {
     begin("");
@@ -185,5 +201,6 @@ RUN_TESTS(TEST(avro_puts_the_default_branch_first),
           TEST(a_change_of_key_is_three_records_on_one_route),
           TEST(a_whole_old_row_supplies_unchanged_values),
           TEST(a_failure_takes_back_the_whole_change), TEST(debeziums_defaults_warn_and_replace),
+          TEST(each_record_has_the_clocks_of_its_own_moment),
           TEST(a_new_plan_reuses_a_route_number),
           TEST(any_damage_to_a_message_shows_and_is_safe_to_parse))

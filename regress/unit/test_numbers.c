@@ -1,6 +1,7 @@
-/* The judge is libc: printf and strtod are exact. */
+/* The judges are zlib and libc, whose printf and strtod are exact. */
 #include "support.h"
 
+#include "core/checksum.h"
 #include "core/decimal.h"
 #include "core/digits.h"
 #include "core/floating.h"
@@ -10,6 +11,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <zlib.h>
 
 static void integers_print_as_printf_does(void **state)
 {
@@ -191,7 +193,18 @@ static void decimals_print_as_big_decimal_does(void **state)
     assert_int_equal(decimal_trim(&test_arena, decimal("1000", 1)).scale, 0);
 }
 
-RUN_TESTS(cmocka_unit_test(integers_print_as_printf_does),
+static void checksums_agree_with_zlib(void **state)
+{
+    char data[1000];
+    for (size_t i = 0; i < sizeof data; i++)
+        data[i] = (char)next_random();
+    for (size_t start = 0; start <= sizeof data; start++)
+        assert_int_equal(checksum_of((Bytes){data + start, sizeof data - start}),
+                         crc32_z(0, (const Bytef *)data + start, sizeof data - start));
+}
+
+RUN_TESTS(cmocka_unit_test(checksums_agree_with_zlib),
+          cmocka_unit_test(integers_print_as_printf_does),
           cmocka_unit_test(floats_take_the_form_of_java),
           cmocka_unit_test(floats_are_shortest_and_nearest),
           cmocka_unit_test(unscaled_bytes_are_the_shortest_twos_complement),

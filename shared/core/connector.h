@@ -5,9 +5,10 @@
 #include "core/schema.h"
 
 typedef enum SourceFieldKind {
-    SOURCE_FIELD_CELL,   /* Change.source[index] */
-    SOURCE_FIELD_SCHEMA, /* Table.schema */
-    SOURCE_FIELD_TABLE,  /* Table.name */
+    SOURCE_FIELD_OF_CHANGE, /* Change.source[index] */
+    SOURCE_FIELD_OF_MOMENT, /* Moment.source[index] */
+    SOURCE_FIELD_SCHEMA,    /* Table.schema */
+    SOURCE_FIELD_TABLE,     /* Table.name */
     SOURCE_FIELD_NULL,
 } SourceFieldKind;
 

@@ -17,9 +17,22 @@ typedef struct Pass {
 void encoder_init(Encoder *encoder, Allocator allocator, Planner planner, bool as_lines,
                   void (*warn)(const char *message))
 {
-    ByteBuffer empty = {.allocator = allocator};
-    *encoder = (Encoder){planner, as_lines, warn, {.allocator = allocator}, empty, empty, empty,
-                         empty,   empty,    0};
+    *encoder = (Encoder){
+        .planner = planner, .as_lines = as_lines, .warn = warn, .scratch.allocator = allocator};
+    encoder->key = encoder->value = encoder->header = encoder->headers =
+        encoder->free_route_numbers = (ByteBuffer){.allocator = allocator};
+}
+
+void encoder_set_moment(Encoder *encoder, const Moment *moment)
+{
+    encoder->moment_count++;
+    encoder->moment_source = moment->source;
+    encoder->clocks[CLOCK_SOURCE_MILLIS].integer = moment->source_micros / 1000;
+    encoder->clocks[CLOCK_SOURCE_MICROS].integer = moment->source_micros;
+    encoder->clocks[CLOCK_SOURCE_NANOS].integer = (int64_t)((uint64_t)moment->source_micros * 1000);
+    encoder->clocks[CLOCK_NOW_MILLIS].integer = moment->now_nanos / 1000000;
+    encoder->clocks[CLOCK_NOW_MICROS].integer = moment->now_nanos / 1000;
+    encoder->clocks[CLOCK_NOW_NANOS].integer = moment->now_nanos;
 }
 
 void encoder_free(Encoder *encoder)
@@ -77,7 +90,7 @@ static bool handle_failure(void *context, const Mapping *mapping, const char *re
 }
 
 /* Missing bytes where there is no program. */
-static bool run(Pass *pass, const Program *program, bool in_key, ByteBuffer *buffer, Bytes *result)
+static bool run(Pass *pass, Program *program, bool in_key, ByteBuffer *buffer, Bytes *result)
 {
     *result = (Bytes){NULL, 0};
     if (!program)
@@ -194,22 +207,15 @@ static void recover_unavailable(const TablePlan *plan, const Change *change)
 bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
                         Error *error)
 {
-    const Cell clocks[CLOCK_CELL_COUNT] = {
-        [CLOCK_SOURCE_MILLIS] = {.integer = change->source_micros / 1000},
-        [CLOCK_SOURCE_MICROS] = {.integer = change->source_micros},
-        [CLOCK_SOURCE_NANOS] = {.integer = (int64_t)((uint64_t)change->source_micros * 1000)},
-        [CLOCK_NOW_MILLIS] = {.integer = change->now_nanos / 1000000},
-        [CLOCK_NOW_MICROS] = {.integer = change->now_nanos / 1000},
-        [CLOCK_NOW_NANOS] = {.integer = change->now_nanos},
+    Pass pass = {.encoder = encoder, .plan = plan, .error = error};
+    pass.input = (ProgramInput){
+        .rows = {change->before, change->after, change->source, encoder->moment_source,
+                 encoder->clocks},
+        .moment = encoder->moment_count,
+        .scratch = &encoder->scratch,
+        .on_failure = handle_failure,
+        .context = &pass,
     };
-    Pass pass = {encoder,
-                 plan,
-                 {{change->before, change->after, change->source, clocks},
-                  &encoder->scratch,
-                  handle_failure,
-                  &pass},
-                 false,
-                 error};
     arena_reset(&encoder->scratch);
 
     bool key_changed = false;

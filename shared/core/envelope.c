@@ -93,16 +93,25 @@ static const Shape *snapshot_marker(Arena *arena, const Options *options)
                : shape_of_constant(arena, schema, not_a_snapshot);
 }
 
+static const Shape *source_field(Arena *arena, const SourceField *field, const Table *table)
+{
+    switch (field->kind) {
+    case SOURCE_FIELD_OF_CHANGE:
+        return shape_of_cell(arena, &field->schema, ROW_CHANGE_SOURCE, field->index, NULL);
+    case SOURCE_FIELD_OF_MOMENT:
+        return shape_of_cell(arena, &field->schema, ROW_MOMENT_SOURCE, field->index, NULL);
+    case SOURCE_FIELD_SCHEMA:
+        return shape_of_constant(arena, &field->schema, cell_of_text(table->schema));
+    case SOURCE_FIELD_TABLE:
+        return shape_of_constant(arena, &field->schema, cell_of_text(table->name));
+    default:
+        return null_of(arena, &field->schema);
+    }
+}
+
 static void add_source_field(StructShape *source, const SourceField *field, const Table *table)
 {
-    Cell constant = cell_of_state(CELL_NULL);
-    if (field->kind == SOURCE_FIELD_SCHEMA || field->kind == SOURCE_FIELD_TABLE)
-        constant = cell_of_text(field->kind == SOURCE_FIELD_SCHEMA ? table->schema : table->name);
-    struct_shape_add(
-        source, field->name,
-        field->kind == SOURCE_FIELD_CELL
-            ? shape_of_cell(source->arena, &field->schema, ROW_SOURCE, field->index, NULL)
-            : shape_of_constant(source->arena, &field->schema, constant));
+    struct_shape_add(source, field->name, source_field(source->arena, field, table));
 }
 
 static const Shape *source_block(Arena *arena, const TableLayout *layout)

@@ -1,15 +1,9 @@
 #include "core/frames.h"
 
 #include "core/avro_binary.h"
-
-#include <zlib.h>
+#include "core/checksum.h"
 
 enum { LENGTH_OFFSET = MESSAGE_MARKER_SIZE, CHECKSUM_OFFSET = LENGTH_OFFSET + 4 };
-
-static uint32_t checksum(Bytes frames)
-{
-    return (uint32_t)crc32_z(0, (const Bytef *)frames.data, frames.length);
-}
 
 void message_begin(ByteBuffer *out)
 {
@@ -21,7 +15,7 @@ void message_end(ByteBuffer *out)
 {
     Bytes frames = message_frames(buffer_contents(out));
     store_little_endian(out->data + LENGTH_OFFSET, frames.length, 4);
-    store_little_endian(out->data + CHECKSUM_OFFSET, checksum(frames), 4);
+    store_little_endian(out->data + CHECKSUM_OFFSET, checksum_of(frames), 4);
 }
 
 size_t message_size(const char header[MESSAGE_HEADER_SIZE])
@@ -36,7 +30,7 @@ bool message_is_whole(Bytes message)
 {
     return message.length >= MESSAGE_HEADER_SIZE && message_size(message.data) == message.length &&
            load_little_endian(message.data + CHECKSUM_OFFSET, 4) ==
-               checksum(message_frames(message));
+               checksum_of(message_frames(message));
 }
 
 static inline void put_optional(ByteBuffer *out, Bytes bytes)

@@ -86,7 +86,8 @@ void arena_reset(Arena *arena)
         arena_free(arena);
         return;
     }
-    release_chunks(arena, newest->older);
+    if (newest->older)
+        release_chunks(arena, newest->older);
     newest->older = NULL;
     arena->next = newest->data;
     arena->left = newest->size;

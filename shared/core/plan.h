@@ -23,13 +23,13 @@ typedef struct PlannedRoute {
 
 typedef struct HeaderPlan {
     Bytes name;
-    const Program *value;
+    Program *value;
 } HeaderPlan;
 
 typedef struct RecordPlan {
     PlannedRoute *route;
-    const Program *key; /* NULL where Kafka gets a null, like `value` */
-    const Program *value;
+    Program *key; /* NULL where Kafka gets a null, like `value` */
+    Program *value;
     HeaderPlan *headers;
     size_t header_count;
 } RecordPlan;
@@ -39,7 +39,7 @@ typedef struct TablePlan {
     Arena *arena;
     TableLayout layout;
     const bool *column_is_read; /* a source need not fill in the other cells */
-    const Program *key_text[2]; /* of ROW_BEFORE and ROW_AFTER; NULL without a key */
+    Program *key_text[2];       /* of ROW_BEFORE and ROW_AFTER; NULL without a key */
     const RecordPlan *records[RECORD_KIND_COUNT];
     PlannedRoute *routes;
 } TablePlan;

@@ -3,45 +3,75 @@
 /* Constants are copied in whole blocks, which is quicker than an exact copy of a few bytes. */
 enum { COPY_BLOCK = 32 };
 
-typedef struct Compiler {
+typedef struct Step {
+    Bytes constant;
+    const Schema *schema; /* NULL where no cell follows */
+    const Mapping *mapping;
+    uint32_t row;
+    uint32_t index;
+    bool converts;
+} Step;
+
+/* Half of an event's cells are the same for a whole transaction. So a row runs `row_steps`, in
+ * which they are written out as part of the constants, and only a new moment runs the rest. */
+struct Program {
+    const Writer *writer;
     Arena *arena;
-    Arena *scratch;
+    Step *steps;
+    size_t step_count;
+    Step *row_steps;
+    size_t row_step_count;
+    bool has_steady_cells;
+    uint64_t moment;
+    char *steady_bytes;
+    size_t steady_capacity;
+};
+
+typedef struct Compiler {
     Program *program;
+    Arena *scratch;
     ByteBuffer pending;
 } Compiler;
-
-static Bytes padded_copy(Arena *arena, Bytes bytes)
-{
-    char *copy = arena_take_zeroed(arena, bytes.length + COPY_BLOCK);
-    return (Bytes){memcpy(copy, bytes.data, bytes.length), bytes.length};
-}
 
 static inline void put_constant(ByteBuffer *out, Bytes padded)
 {
     char *end = buffer_reserve(out, padded.length + COPY_BLOCK);
-    for (size_t at = 0; at < padded.length; at += COPY_BLOCK)
+    memcpy(end, padded.data, COPY_BLOCK);
+    for (size_t at = COPY_BLOCK; at < padded.length; at += COPY_BLOCK)
         memcpy(end + at, padded.data + at, COPY_BLOCK);
     out->length += padded.length;
 }
 
-static void compile(Compiler *compiler, const Shape *shape)
+static bool is_steady(const Step *step)
+{
+    return step->schema && step->row >= ROW_FIRST_STEADY;
+}
+
+static void add_step(Compiler *compiler, Step step)
 {
     Program *program = compiler->program;
-    const Writer *writer = program->writer;
+    Bytes pending = buffer_contents(&compiler->pending);
+    char *padded = arena_take_zeroed(program->arena, pending.length + COPY_BLOCK);
+    step.constant = (Bytes){memcpy(padded, pending.data, pending.length), pending.length};
+    *ARENA_PUSH(compiler->scratch, program->steps, program->step_count) = step;
+    compiler->pending.length = 0;
+}
+
+static void compile(Compiler *compiler, const Shape *shape)
+{
+    const Writer *writer = compiler->program->writer;
     switch (shape->kind) {
     case SHAPE_CONSTANT:
         writer_put(writer, &compiler->pending, shape->schema, &shape->constant, compiler->scratch);
         break;
     case SHAPE_CELL:
-        *ARENA_PUSH(compiler->scratch, program->steps, program->step_count) = (Step){
-            .constant = padded_copy(compiler->arena, buffer_contents(&compiler->pending)),
-            .schema = shape->schema,
-            .mapping = shape->mapping,
-            .row = shape->row,
-            .index = (uint32_t)shape->index,
-            .converts = shape->mapping && shape->mapping->convert,
-        };
-        compiler->pending.length = 0;
+        add_step(compiler, (Step){
+                               .schema = shape->schema,
+                               .mapping = shape->mapping,
+                               .row = shape->row,
+                               .index = (uint32_t)shape->index,
+                               .converts = shape->mapping && shape->mapping->convert,
+                           });
         break;
     case SHAPE_STRUCT:
         writer->open_struct(&compiler->pending, shape->schema);
@@ -56,53 +86,125 @@ static void compile(Compiler *compiler, const Shape *shape)
     }
 }
 
-const Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer,
-                               const Shape *shape)
+static Compiler begin(Arena *arena, Arena *scratch, const Writer *writer)
 {
     Program *program = ARENA_NEW(arena, Program, 1);
     program->writer = writer;
-    Compiler compiler = {arena, scratch, program, {.allocator = scratch->allocator}};
+    program->arena = arena;
+    return (Compiler){program, scratch, {.allocator = scratch->allocator}};
+}
+
+static Program *finish(Compiler *compiler)
+{
+    Program *program = compiler->program;
+    add_step(compiler, (Step){0});
+    buffer_free(&compiler->pending);
+    program->steps =
+        (Step *)arena_copy(program->arena, program->steps, program->step_count * sizeof(Step));
+    program->row_steps = ARENA_NEW(program->arena, Step, program->step_count);
+    for (size_t i = 0; i < program->step_count; i++)
+        if (!is_steady(&program->steps[i]))
+            program->row_steps[program->row_step_count++] = program->steps[i];
+    program->has_steady_cells = program->row_step_count < program->step_count;
+    return program;
+}
+
+Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer, const Shape *shape)
+{
+    Compiler compiler = begin(arena, scratch, writer);
     if (writer->open_document)
         writer->open_document(writer, &compiler.pending, shape->schema, scratch);
     compile(&compiler, shape);
     if (writer->close_document)
         writer->close_document(&compiler.pending);
-
-    program->tail = padded_copy(arena, buffer_contents(&compiler.pending));
-    program->steps = (Step *)arena_copy(arena, program->steps, program->step_count * sizeof(Step));
-    buffer_free(&compiler.pending);
-    return program;
+    return finish(&compiler);
 }
 
-const Program *program_of_constant(Arena *arena, Bytes bytes)
+Program *program_of_constant(Arena *arena, Bytes bytes)
 {
-    Program *program = ARENA_NEW(arena, Program, 1);
-    program->tail = padded_copy(arena, bytes);
-    return program;
+    Compiler compiler = begin(arena, arena, NULL);
+    buffer_put(&compiler.pending, bytes);
+    return finish(&compiler);
 }
 
-bool program_run(const Program *program, const ProgramInput *input, ByteBuffer *out)
+static bool put_converted(const Writer *writer, const Step *step, const Cell *cell,
+                          const ProgramInput *input, ByteBuffer *out)
 {
-    const Writer *writer = program->writer;
-    for (size_t i = 0; i < program->step_count; i++) {
-        const Step *step = &program->steps[i];
-        const Cell *cell = &input->rows[step->row][step->index];
-        put_constant(out, step->constant);
-        if (cell->state == CELL_VALUE && !step->converts) {
-            writer->write_value(writer, out, step->schema, cell, input->scratch);
+    Cell value;
+    const char *reason =
+        step->mapping ? mapping_apply(step->mapping, cell, &value, input->scratch) : NULL;
+    if (reason) {
+        if (!input->on_failure(input->context, step->mapping, reason))
+            return false;
+        value = step->schema->optional ? cell_of_state(CELL_NULL) : *step->schema->default_value;
+    }
+    writer_put(writer, out, step->schema, step->mapping ? &value : cell, input->scratch);
+    return true;
+}
+
+static inline bool put_cell(const Writer *writer, const Step *step, const ProgramInput *input,
+                            ByteBuffer *out)
+{
+    const Cell *cell = &input->rows[step->row][step->index];
+    if (cell->state != CELL_VALUE || step->converts)
+        return put_converted(writer, step, cell, input, out);
+    writer->write_value(writer, out, step->schema, cell, input->scratch);
+    return true;
+}
+
+/* Points each row step whose constant is a run of steady cells at the run's new place. */
+static void keep_steady_bytes(Program *program, Bytes bytes)
+{
+    if (bytes.length + COPY_BLOCK > program->steady_capacity) {
+        program->steady_capacity = (bytes.length + COPY_BLOCK) * 3 / 2;
+        program->steady_bytes = arena_take_zeroed(program->arena, program->steady_capacity);
+    }
+    const char *next = memcpy(program->steady_bytes, bytes.data, bytes.length);
+    for (Step *step = program->row_steps; step < program->row_steps + program->row_step_count;
+         step++) {
+        if (!step->constant.data) {
+            step->constant.data = next;
+            next += step->constant.length;
+        }
+    }
+}
+
+/* The end of `out` serves as scratch space. */
+static bool write_out_steady_cells(Program *program, const ProgramInput *input, ByteBuffer *out)
+{
+    size_t start = out->length;
+    size_t run_start = start;
+    Step *row_step = program->row_steps;
+    for (const Step *step = program->steps; step < program->steps + program->step_count; step++) {
+        if (is_steady(step)) {
+            put_constant(out, step->constant);
+            if (!put_cell(program->writer, step, input, out))
+                return false;
             continue;
         }
-        Cell value = *cell;
-        const char *reason =
-            step->mapping ? mapping_apply(step->mapping, cell, &value, input->scratch) : NULL;
-        if (reason) {
-            if (!input->on_failure(input->context, step->mapping, reason))
-                return false;
-            value =
-                step->schema->optional ? cell_of_state(CELL_NULL) : *step->schema->default_value;
+        if (step > program->steps && is_steady(step - 1)) {
+            put_constant(out, step->constant);
+            row_step->constant = (Bytes){NULL, out->length - run_start};
+            run_start = out->length;
         }
-        writer_put(writer, out, step->schema, &value, input->scratch);
+        row_step++;
     }
-    put_constant(out, program->tail);
+    keep_steady_bytes(program, (Bytes){out->data + start, out->length - start});
+    out->length = start;
+    program->moment = input->moment;
     return true;
+}
+
+bool program_run(Program *program, const ProgramInput *input, ByteBuffer *out)
+{
+    if (program->has_steady_cells && program->moment != input->moment &&
+        !write_out_steady_cells(program, input, out))
+        return false;
+    for (const Step *step = program->row_steps;; step++) {
+        put_constant(out, step->constant);
+        if (!step->schema)
+            return true;
+        if (!put_cell(program->writer, step, input, out))
+            return false;
+    }
 }

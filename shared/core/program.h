@@ -4,21 +4,7 @@
 #include "core/shape.h"
 #include "core/writer.h"
 
-typedef struct Step {
-    Bytes constant;
-    const Schema *schema;
-    const Mapping *mapping;
-    uint32_t row;
-    uint32_t index;
-    bool converts;
-} Step;
-
-typedef struct Program {
-    const Writer *writer;
-    Step *steps;
-    size_t step_count;
-    Bytes tail;
-} Program;
+typedef struct Program Program;
 
 /* Decides about a cell that could not be converted. False ends the run. True writes NULL instead,
  * or the default of a required field, which must then have one. */
@@ -26,15 +12,16 @@ typedef bool FailureHandler(void *context, const Mapping *mapping, const char *r
 
 typedef struct ProgramInput {
     const Cell *rows[ROW_COUNT];
+    uint64_t moment; /* not 0; while it stays the same, so do the steady rows */
     Arena *scratch;
     FailureHandler *on_failure;
     void *context;
 } ProgramInput;
 
-/* The program keeps nothing of `shape` but the schemas of its cells and their mappings. */
-const Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer,
-                               const Shape *shape);
-const Program *program_of_constant(Arena *arena, Bytes bytes);
+/* The program keeps nothing of `shape` but the schemas of its cells and their mappings. It goes on
+ * using `arena`. */
+Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer, const Shape *shape);
+Program *program_of_constant(Arena *arena, Bytes bytes);
 
 /* Appends to `out`. False if the failure handler said so. */
-bool program_run(const Program *program, const ProgramInput *input, ByteBuffer *out);
+bool program_run(Program *program, const ProgramInput *input, ByteBuffer *out);

@@ -4,8 +4,16 @@
 
 #include "core/mapping.h"
 
-/* The arrays of cells that one change brings. */
-typedef enum RowId { ROW_BEFORE, ROW_AFTER, ROW_SOURCE, ROW_CLOCKS, ROW_COUNT } RowId;
+/* The arrays of cells that an event is made of. The steady ones serve many changes. */
+typedef enum RowId {
+    ROW_BEFORE,
+    ROW_AFTER,
+    ROW_CHANGE_SOURCE,
+    ROW_MOMENT_SOURCE,
+    ROW_CLOCKS,
+    ROW_COUNT,
+    ROW_FIRST_STEADY = ROW_MOMENT_SOURCE,
+} RowId;
 
 typedef enum ShapeKind { SHAPE_CONSTANT, SHAPE_CELL, SHAPE_STRUCT } ShapeKind;
 

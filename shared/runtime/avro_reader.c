@@ -6,6 +6,7 @@
 #include "runtime/system.h"
 
 #include <avro.h>
+#include <errno.h>
 #include <stdlib.h>
 
 enum { SCHEMA_DEPTH_MAX = 32, SCHEMA_NODES_MAX = 100000 };
@@ -174,63 +175,73 @@ const Schema *avro_reader_schema(const AvroReader *reader)
     return reader->schema;
 }
 
-static Cell to_cell(const Schema *schema, avro_value_t value, Arena *scratch)
+/* Each returns avro-c's status: 0 for success. */
+static int to_cell(const Schema *schema, avro_value_t value, Cell *cell, Arena *scratch);
+
+static int to_fields(const Schema *schema, const avro_value_t *record, Cell *cell, Arena *scratch)
 {
-    if (schema->optional) {
-        avro_value_t either = value;
-        avro_value_get_current_branch(&either, &value);
-        if (avro_value_get_type(&value) == AVRO_NULL)
-            return cell_of_state(CELL_NULL);
+    Cell *fields = arena_take(scratch, schema->field_count * sizeof *fields);
+    cell->fields = fields;
+    for (size_t i = 0; i < schema->field_count; i++) {
+        avro_value_t field;
+        if (avro_value_get_by_index(record, i, &field, NULL) ||
+            to_cell(schema->fields[i].schema, field, &fields[i], scratch))
+            return EINVAL;
     }
-    Cell cell = {0};
+    return 0;
+}
+
+static int to_cell(const Schema *schema, avro_value_t value, Cell *cell, Arena *scratch)
+{
+    avro_value_t either = value;
+    if (schema->optional && avro_value_get_current_branch(&either, &value))
+        return EINVAL;
+    *cell = cell_of_state(avro_value_get_type(&value) == AVRO_NULL ? CELL_NULL : CELL_VALUE);
+    if (cell->state == CELL_NULL)
+        return 0;
+
+    int status = 0;
     int32_t narrow = 0;
     float single = 0;
     switch (schema->type) {
     case SCHEMA_BOOLEAN:
-        avro_value_get_boolean(&value, &narrow);
-        return cell_of_integer(narrow);
+        status = avro_value_get_boolean(&value, &narrow);
+        cell->integer = narrow;
+        break;
     case SCHEMA_INT8:
     case SCHEMA_INT16:
     case SCHEMA_INT32:
-        avro_value_get_int(&value, &narrow);
-        return cell_of_integer(narrow);
+        status = avro_value_get_int(&value, &narrow);
+        cell->integer = narrow;
+        break;
     case SCHEMA_INT64:
-        avro_value_get_long(&value, &cell.integer);
-        break;
+        return avro_value_get_long(&value, &cell->integer);
     case SCHEMA_FLOAT32:
-        avro_value_get_float(&value, &single);
-        return (Cell){.real = single};
-    case SCHEMA_FLOAT64:
-        avro_value_get_double(&value, &cell.real);
+        status = avro_value_get_float(&value, &single);
+        cell->real = single;
         break;
+    case SCHEMA_FLOAT64:
+        return avro_value_get_double(&value, &cell->real);
     case SCHEMA_STRING:
         /* The size counts a NUL. */
-        avro_value_get_string(&value, &cell.bytes.data, &cell.bytes.length);
-        cell.bytes.length -= cell.bytes.length > 0;
+        cell->bytes.length = 0;
+        status = avro_value_get_string(&value, &cell->bytes.data, &cell->bytes.length);
+        cell->bytes.length -= cell->bytes.length > 0;
         break;
     case SCHEMA_BYTES:
-        avro_value_get_bytes(&value, (const void **)&cell.bytes.data, &cell.bytes.length);
-        break;
-    case SCHEMA_STRUCT: {
-        Cell *fields = arena_take(scratch, schema->field_count * sizeof *fields);
-        for (size_t i = 0; i < schema->field_count; i++) {
-            avro_value_t field;
-            avro_value_get_by_index(&value, i, &field, NULL);
-            fields[i] = to_cell(schema->fields[i].schema, field, scratch);
-        }
-        cell.fields = fields;
-        break;
+        return avro_value_get_bytes(&value, (const void **)&cell->bytes.data, &cell->bytes.length);
+    case SCHEMA_STRUCT:
+        return to_fields(schema, &value, cell, scratch);
     }
-    }
-    return cell;
+    return status;
 }
 
 bool avro_reader_decode(AvroReader *reader, Bytes datum, Arena *scratch, Cell *value, Error *error)
 {
     avro_reader_memory_set_source(reader->input, datum.data, (int64_t)datum.length);
-    if (avro_value_read(reader->input, &reader->value) != 0)
+    if (avro_value_read(reader->input, &reader->value) ||
+        to_cell(reader->schema, reader->value, value, scratch))
         return FAIL(error, ERROR_PERMANENT, "A record does not fit its schema: %s.",
                     avro_strerror());
-    *value = to_cell(reader->schema, reader->value, scratch);
     return true;
 }
