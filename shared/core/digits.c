@@ -67,25 +67,26 @@ char *digits_of_signed(char *out, int64_t value)
     return digits_of_unsigned(out + 1, -(uint64_t)value);
 }
 
+#define HEX_PAIRS_OF(high) PAIRS_OF(high) high "a" high "b" high "c" high "d" high "e" high "f"
+
 char *digits_hex(char *out, Bytes bytes)
 {
-    static const char alphabet[] = "0123456789abcdef";
-    for (size_t i = 0; i < bytes.length; i++) {
-        unsigned char byte = (unsigned char)bytes.data[i];
-        *out++ = alphabet[byte >> 4];
-        *out++ = alphabet[byte & 15];
-    }
+    static const char pairs[] = HEX_PAIRS_OF("0") HEX_PAIRS_OF("1") HEX_PAIRS_OF("2")
+        HEX_PAIRS_OF("3") HEX_PAIRS_OF("4") HEX_PAIRS_OF("5") HEX_PAIRS_OF("6") HEX_PAIRS_OF("7")
+            HEX_PAIRS_OF("8") HEX_PAIRS_OF("9") HEX_PAIRS_OF("a") HEX_PAIRS_OF("b")
+                HEX_PAIRS_OF("c") HEX_PAIRS_OF("d") HEX_PAIRS_OF("e") HEX_PAIRS_OF("f");
+    for (size_t i = 0; i < bytes.length; i++, out += 2)
+        memcpy(out, pairs + (size_t)(unsigned char)bytes.data[i] * 2, 2);
     return out;
 }
 
 char *digits_uuid(char *out, const unsigned char uuid[16])
 {
-    static const size_t group_sizes[] = {4, 2, 2, 2, 6};
-    for (size_t i = 0; i < COUNT_OF(group_sizes); i++) {
-        if (i > 0)
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 16; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
             *out++ = '-';
-        out = digits_hex(out, (Bytes){(const char *)uuid, group_sizes[i]});
-        uuid += group_sizes[i];
+        out = digits_hex(out, (Bytes){(const char *)uuid + i, 1});
     }
     return out;
 }

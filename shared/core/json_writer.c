@@ -4,27 +4,51 @@
 #include "core/floating.h"
 #include "core/utf8.h"
 
+#include <endian.h>
 #include <math.h>
 
-#define EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+/* Sixteen bytes at a time. The compiler picks the instructions. */
+typedef unsigned char Chunk __attribute__((vector_size(16)));
 
-/* Jackson also escapes characters outside the basic plane, whose first byte is 0xF0 or above. */
+/* How many bytes come before the first that needs an escape. Jackson also escapes characters
+ * outside the basic plane, whose first byte is 0xF0 or above. */
+static inline size_t plain_prefix(Chunk chunk)
+{
+    Chunk marks = (Chunk)((chunk < 0x20) | (chunk == '"') | (chunk == '\\') | (chunk >= 0xf0));
+    uint64_t halves[2];
+    memcpy(halves, &marks, sizeof halves);
+    if (halves[0])
+        return (size_t)__builtin_ctzll(le64toh(halves[0])) / 8;
+    return halves[1] ? 8 + (size_t)__builtin_ctzll(le64toh(halves[1])) / 8 : sizeof chunk;
+}
+
 static bool needs_escape(unsigned char byte)
 {
     return byte < 0x20 || byte == '"' || byte == '\\' || byte >= 0xf0;
 }
 
-static bool word_needs_escape(uint64_t word)
+/* Copies the start of `text` that needs no escape, and returns its length. */
+static inline size_t copy_plain(char *out, Bytes text)
 {
-    uint64_t quotes = word ^ EVERY_BYTE('"');
-    uint64_t backslashes = word ^ EVERY_BYTE('\\');
-    uint64_t found = ((word - EVERY_BYTE(0x20)) & ~word) | ((quotes - EVERY_BYTE(1)) & ~quotes) |
-                     ((backslashes - EVERY_BYTE(1)) & ~backslashes) |
-                     (word & word << 1 & word << 2 & word << 3);
-    return (found & EVERY_BYTE(0x80)) != 0;
+    size_t at = 0;
+    if (text.length < sizeof(Chunk)) {
+        for (; at < text.length && !needs_escape((unsigned char)text.data[at]); at++)
+            out[at] = text.data[at];
+        return at;
+    }
+    /* The last chunk overlaps the one before it, so that nothing is read past the end. */
+    for (size_t last = text.length - sizeof(Chunk);;
+         at = at + sizeof(Chunk) < last ? at + sizeof(Chunk) : last) {
+        Chunk chunk;
+        memcpy(&chunk, text.data + at, sizeof chunk);
+        memcpy(out + at, &chunk, sizeof chunk);
+        size_t plain = plain_prefix(chunk);
+        if (plain < sizeof chunk || at == last)
+            return at + plain;
+    }
 }
 
-static char *escape_first(char *out, Bytes *text)
+static inline char *escape_first(char *out, Bytes *text)
 {
     static const char short_forms[] = {
         ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n',  ['\f'] = 'f',
@@ -55,16 +79,9 @@ void json_put_string(ByteBuffer *out, Bytes text)
     char *end = buffer_reserve(out, text.length + SLACK);
     *end++ = '"';
     for (;;) {
-        for (uint64_t word; text.length >= sizeof word; text.length -= sizeof word) {
-            memcpy(&word, text.data, sizeof word);
-            if (word_needs_escape(word))
-                break;
-            memcpy(end, &word, sizeof word);
-            end += sizeof word;
-            text.data += sizeof word;
-        }
-        for (; text.length > 0 && !needs_escape((unsigned char)*text.data); text.length--)
-            *end++ = *text.data++;
+        size_t plain = copy_plain(end, text);
+        end += plain;
+        text = (Bytes){text.data + plain, text.length - plain};
         if (text.length == 0)
             break;
         buffer_end_at(out, escape_first(end, &text));

@@ -201,8 +201,9 @@ static void choose(Parser *parser, const OptionSpec *spec, Property property, co
      */
     if (rival && rival->rank == property.rank && strcmp(rival->value, property.value) != 0 &&
         (parser->scope == SCOPE_PLUGIN || strcmp(parser->spellings[index], spelling) != 0))
-        MISTAKE(parser, "\"%s\" and \"%s\" set the same thing to different values. Remove one.",
-                parser->spellings[index], spelling);
+        MISTAKE(parser,
+                "%s is given twice with different values, as \"%s\" and \"%s\". Remove one.",
+                spec->name, parser->spellings[index], spelling);
     Property *chosen = ARENA_NEW(parser->arena, Property, 1);
     *chosen = property;
     parser->options->given[index] = chosen;
