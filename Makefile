@@ -29,8 +29,8 @@ PORTABLE_C = $(CORE) $(RUNTIME) $(RELAY) $(UNIT_TESTS) $(UNIT_SUPPORT)
 HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h regress/unit/*.h)
 SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh)
 
-.PHONY: all plugin install clean demo demo-kafka test test-unit test-scenarios bench docs format lint \
-	lint-c
+.PHONY: all plugin install clean demo demo-kafka test test-builds test-unit test-scenarios test-long \
+	bench docs format lint lint-c
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 
@@ -77,7 +77,7 @@ demo-kafka:
 
 test:
 	@regress/install.sh test
-	@$(MAKE) -s $(JOBS) all $(UNIT_PROGRAMS)
+	@$(MAKE) -s $(JOBS) test-builds $(UNIT_PROGRAMS)
 	@$(MAKE) test-unit test-scenarios
 
 UNIT_PROGRAMS = $(foreach flavour,release sanitized,$(UNIT_TESTS:%.c=build/$(flavour)/%))
@@ -91,8 +91,17 @@ build/sanitized/regress/unit/test_%: build/sanitized/regress/unit/test_%.o $(pat
 test-unit: $(UNIT_PROGRAMS)
 	@for program in $^; do echo $$program; $$program || exit 1; done
 
-test-scenarios: all
-	$(PYTHON) -m pytest $(PYTEST_ARGS)
+# The plugin is also built for the newer server that install.sh gets from conda-forge.
+test-builds: all
+	@for other in $(wildcard $(CACHE)/pg*/bin/pg_config); do $(MAKE) plugin PG_CONFIG=$$other || exit 1; done
+
+test-scenarios: test-builds
+	$(PYTHON) -m pytest -m 'not long' $(PYTEST_ARGS)
+
+test-long:
+	@regress/install.sh test
+	@$(MAKE) -s $(JOBS) test-builds
+	$(PYTHON) -m pytest -m long $(PYTEST_ARGS)
 
 bench:
 	@regress/install.sh demo kafka
