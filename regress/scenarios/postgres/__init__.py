@@ -1,0 +1,1 @@
+"""Scenarios that need PostgreSQL in particular."""

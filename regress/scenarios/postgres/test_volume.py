@@ -1,0 +1,112 @@
+"""Large inputs neither exhaust memory, nor break the connection, nor pin the log."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from scenarios.events import rows
+from scenarios.postgres.slot import wal_end
+from scenarios.runs import JSON_OUTPUT, assert_never_reconnected, wait_for_lines
+
+MEGABYTE = 1 << 20
+
+
+def sizes(small, stated):
+    return [small, pytest.param(stated, marks=pytest.mark.long)]
+
+
+def memory(pid, kind):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.findall(rf"{kind}:\s*(\d+)", status)[0]) * 1024
+
+
+@pytest.fixture
+def ledger_relay(database, relay):
+    database.execute("CREATE TABLE ledger (id int PRIMARY KEY)")
+    relay.config |= {"table.include.list": "public.ledger", "offset.flush.interval.ms": 50}
+    return relay
+
+
+@pytest.mark.parametrize("count", sizes(100_000, 500_000))
+def test_filtered_changes_do_not_leak_the_walsenders_memory(
+    database, ledger_relay, relay_slot, count
+):
+    running = ledger_relay.start(*JSON_OUTPUT)
+    walsender = relay_slot.state("active_pid")
+    samples = []
+    for _ in range(10):
+        database.execute(f"""
+            CREATE TABLE IF NOT EXISTS chatter (n int);
+            INSERT INTO chatter SELECT generate_series(1, {count});
+        """)
+        relay_slot.wait_for_reader(running)
+        samples.append(memory(walsender, "RssAnon"))
+    # Less than eight bytes for each later change.
+    assert samples[-1] - max(samples[:2]) < 8 * 8 * count, samples
+    assert running.stdout == b""
+
+
+@pytest.mark.parametrize("count", sizes(2000, 13_000))
+def test_a_huge_transaction_takes_bounded_memory(database, relay, relay_slot, count):
+    running = relay.start(*JSON_OUTPUT)
+    walsender = relay_slot.state("active_pid")
+    database.execute(f"""
+        CREATE TABLE bales (id int PRIMARY KEY, straw text);
+        INSERT INTO bales SELECT g, repeat('w', 100000) FROM generate_series(1, {count}) g;
+    """)
+    relay_slot.wait_for_reader(running)
+    assert running.peak_resident_bytes() < 64 * MEGABYTE
+    assert memory(walsender, "VmHWM") < 100 * MEGABYTE
+    with running.output.open() as lines:
+        for number, line in zip(range(1, count + 1), lines, strict=True):
+            assert json.loads(line)["value"]["after"] == {"id": number, "straw": "w" * 100_000}
+
+
+@pytest.mark.usefixtures("impatient_server")
+@pytest.mark.parametrize("count", sizes(2_000_000, 20_000_000))
+def test_a_long_filtered_transaction_keeps_the_connection(database, ledger_relay, count):
+    running = ledger_relay.start(*JSON_OUTPUT, "--set", "source.silence.timeout.ms=5000")
+    database.execute(f"""
+        CREATE TABLE churn (n int);
+        INSERT INTO churn SELECT generate_series(1, {count}); INSERT INTO ledger VALUES (1);
+    """)
+    assert rows(wait_for_lines(running, 1)) == [{"id": 1}]
+    assert_never_reconnected(running)
+
+
+@pytest.mark.parametrize("megabytes", sizes(20, 200))
+def test_quiet_tables_do_not_pin_the_log(postgres, database, ledger_relay, relay_slot, megabytes):
+    running = ledger_relay.start(*JSON_OUTPUT)
+    noise = (
+        f"CREATE TABLE noise AS SELECT repeat('n', 1000) FROM generate_series(1, {megabytes}000)"
+    )
+    database.execute(noise)
+    with postgres.temporary_database() as other:
+        other.execute(noise)
+    end = wal_end(database)
+
+    def released():
+        database.execute("SELECT pg_current_xact_id(); CHECKPOINT")
+        return relay_slot.state("restart_lsn >= %s::pg_lsn", end)
+
+    running.wait_until(released, "restart_lsn to pass the noise")
+    assert relay_slot.has_confirmed(end)
+    assert running.stdout == b""
+
+
+@pytest.mark.parametrize("count", sizes(2500, 25_000))
+def test_repeated_bulk_inserts_all_arrive_on_one_connection(database, relay, relay_slot, count):
+    running = relay.start(*JSON_OUTPUT)
+    for _ in range(20):
+        database.execute(f"""
+            CREATE TABLE IF NOT EXISTS pings (id bigserial PRIMARY KEY, tag text, ms int);
+            INSERT INTO pings (tag, ms) SELECT 'p' || g, g FROM generate_series(1, {count}) g;
+            ANALYZE pings;
+        """)
+    relay_slot.wait_for_reader(running)
+    with running.output.open() as lines:
+        delivered = [tuple(json.loads(line)["value"]["after"].values()) for line in lines]
+    assert delivered == database.query("SELECT * FROM pings ORDER BY id")
+    assert_never_reconnected(running)
