@@ -6,9 +6,10 @@ usage() {
 	cat >&2 <<-END
 		usage: $0 GROUP... | --print-cache
 		  build  the compiler and the libraries
-		  demo   build, and a PostgreSQL server
+		  demo   build, and a PostgreSQL and a MariaDB server
 		  kafka  Java, the Kafka and Debezium jars, Python packages, kcat
-		  test   all of the above, test tools, and PostgreSQL 18 if micromamba is there
+		  bench  all of the above, and MySQL 8.4 if micromamba is there
+		  test   all of the above, test tools, and PostgreSQL 18 and MySQL 9 likewise
 		  lint   the formatters and the checkers
 	END
 	exit 2
@@ -79,13 +80,16 @@ copy_jars() {
 fill_jars() {
 	copy_jars kafka "$1/kafka"
 	copy_jars debezium "$1/plugins/debezium"
+	copy_jars debezium-mysql "$1/plugins/debezium-mysql"
+	copy_jars debezium-mariadb "$1/plugins/debezium-mariadb"
 }
 
 fill_from_conda() {
-	micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$conda_spec"
+	# shellcheck disable=SC2086 # one word for each package
+	micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge $conda_spec
 }
 
-# conda_install FOLDER SPEC
+# conda_install FOLDER "PACKAGE..."
 conda_install() {
 	conda_spec=$2
 	if command -v micromamba >/dev/null; then
@@ -103,13 +107,14 @@ install_python() {
 
 install_build() {
 	apt_install gcc libc6-dev make pkg-config libpq-dev librdkafka-dev libavro-dev libjson-c-dev \
-		libcurl4-openssl-dev libpcre2-dev zlib1g-dev
+		libcurl4-openssl-dev libpcre2-dev zlib1g-dev libzstd-dev default-libmysqlclient-dev
 	apt_install "postgresql-server-dev-$(postgres_major)"
 }
 
 install_demo() {
 	install_build
-	apt_install "postgresql-$(postgres_major)"
+	# MariaDB's -core packages hold the programs and set up no service.
+	apt_install "postgresql-$(postgres_major)" mariadb-server-core mariadb-client-core
 }
 
 install_kafka() {
@@ -118,11 +123,17 @@ install_kafka() {
 	refresh "$cache/jars" "$(cat "$here/pom.xml")" fill_jars
 }
 
-install_test() {
+install_bench() {
 	install_demo
 	install_kafka
-	apt_install libcmocka-dev jq
+	conda_install mysql84 "mysql-server=8.4 mysql-client=8.4 mysql-devel=8.4"
+}
+
+install_test() {
+	install_bench
+	apt_install libcmocka-dev jq mariadb-client
 	conda_install pg18 postgresql=18
+	conda_install mysql9 "mysql-server=9 mysql-client=9"
 }
 
 install_lint() {
@@ -139,6 +150,7 @@ for group; do
 	build) install_build ;;
 	demo) install_demo ;;
 	kafka) install_kafka ;;
+	bench) install_bench ;;
 	test) install_test ;;
 	lint) install_lint ;;
 	*) usage ;;
