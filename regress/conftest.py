@@ -9,6 +9,8 @@ import pytest
 
 from harness.connect import Connect
 from harness.kafka import Kafka
+from harness.mysql import BINLOG_SERVERS, BinlogServer
+from harness.mysql_database import MySqlDatabase
 from harness.paths import MissingError, installed
 from harness.postgres import Postgres
 from harness.postgres_database import PostgresDatabase
@@ -28,14 +30,30 @@ def postgres() -> Iterator[Postgres]:
 
 @pytest.fixture(scope="session")
 def postgres18() -> Iterator[Postgres]:
-    try:
+    with _skipped_if_missing("PostgreSQL 18"):
         bindir = installed("pg18/bin")
-    except MissingError:
-        if os.environ.get("CI") == "true":
-            raise
-        pytest.skip("PostgreSQL 18 is left out: `regress/install.sh test` needs micromamba for it")
     with Postgres(bindir=bindir) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def mysql() -> Iterator[BinlogServer]:
+    yield from _binlog_server("mysql")
+
+
+@pytest.fixture(scope="session")
+def mysql_no_gtid() -> Iterator[BinlogServer]:
+    yield from _binlog_server("mysql_no_gtid")
+
+
+@pytest.fixture(scope="session")
+def mysql9() -> Iterator[BinlogServer]:
+    yield from _binlog_server("mysql9")
+
+
+@pytest.fixture(scope="session")
+def mariadb() -> Iterator[BinlogServer]:
+    yield from _binlog_server("mariadb")
 
 
 @pytest.fixture(scope="session")
@@ -74,6 +92,43 @@ def any_database(request: pytest.FixtureRequest) -> Iterator[PostgresDatabase]:
 
 
 @pytest.fixture
+def mysql_database(mysql: BinlogServer) -> Iterator[MySqlDatabase]:
+    with mysql.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture
+def mysql_no_gtid_database(mysql_no_gtid: BinlogServer) -> Iterator[MySqlDatabase]:
+    with mysql_no_gtid.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture
+def mysql9_database(mysql9: BinlogServer) -> Iterator[MySqlDatabase]:
+    with mysql9.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture
+def mariadb_database(mariadb: BinlogServer) -> Iterator[MySqlDatabase]:
+    with mariadb.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture(params=["mysql", "mysql_no_gtid", "mariadb"])
+def binlog_server(request: pytest.FixtureRequest) -> BinlogServer:
+    """Runs the test on MySQL 8.4 with GTIDs and without, and on MariaDB."""
+    server: BinlogServer = request.getfixturevalue(request.param)
+    return server
+
+
+@pytest.fixture
+def binlog_database(binlog_server: BinlogServer) -> Iterator[MySqlDatabase]:
+    with binlog_server.temporary_database() as database:
+        yield database
+
+
+@pytest.fixture
 def name() -> str:
     """A connector name, slot name and topic prefix that no other test's name starts with."""
     return f"test{next(_name_numbers)}x"
@@ -97,3 +152,20 @@ def _watched_database(server: Postgres) -> Iterator[PostgresDatabase]:
     with server.temporary_database() as database:
         yield database
     server.assert_no_crash()
+
+
+def _binlog_server(name: str) -> Iterator[BinlogServer]:
+    with _skipped_if_missing(name):
+        server = BINLOG_SERVERS[name]()
+    with server:
+        yield server
+
+
+@contextlib.contextmanager
+def _skipped_if_missing(server: str) -> Iterator[None]:
+    try:
+        yield
+    except MissingError:
+        if os.environ.get("CI") == "true":
+            raise
+        pytest.skip(f"{server} is left out: `regress/install.sh test` needs micromamba for it")

@@ -12,6 +12,7 @@ import psycopg
 from harness.connect import Offset
 from harness.process import Command
 from harness.properties import Properties, as_strings
+from harness.source import widened
 
 _MARKER_PATTERNS = {
     "schema.include.list": "harness",
@@ -29,6 +30,7 @@ class PostgresDatabase:
     name: str
     bindir: Path
     program = "rowcast-pg"
+    log_describes_tables = True
 
     @property
     def env(self) -> dict[str, str]:
@@ -128,8 +130,7 @@ class PostgresDatabase:
 
     def prepare_markers(self, config: Properties) -> Properties:
         self.execute("CREATE SCHEMA harness; CREATE TABLE harness.marker (id bigint PRIMARY KEY);")
-        widened = {k: f"{config[k]},{v}" for k, v in _MARKER_PATTERNS.items() if k in config}
-        return {**config, **widened}
+        return widened(config, _MARKER_PATTERNS)
 
     def write_marker(self) -> Callable[[Offset], bool]:
         xid = self.value("INSERT INTO harness.marker VALUES (txid_current()) RETURNING id")

@@ -1,6 +1,6 @@
 """What the differential tests and the benchmarks need from a database of any kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 from harness.connect import Offset
@@ -11,6 +11,10 @@ class Source(Protocol):
     @property
     def program(self) -> str:
         """The Rowcast program that reads this kind of database."""
+
+    @property
+    def log_describes_tables(self) -> bool:
+        """Whether Rowcast knows all about a table as it was, however late it reads a change."""
 
     def execute(self, script: str) -> None:
         """Run the statements, each in its own transaction unless the script says otherwise."""
@@ -26,3 +30,8 @@ class Source(Protocol):
 
     def write_marker(self) -> Callable[[Offset], bool]:
         """Commit a marker row, and return a test of whether a Debezium offset has reached it."""
+
+
+def widened(config: Properties, patterns: Mapping[str, str]) -> Properties:
+    """config, with a pattern added to each of these lists that it has."""
+    return {**config, **{k: f"{config[k]},{v}" for k, v in patterns.items() if k in config}}
