@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from differential.comparison import differences, lanes, mask_headers
+from differential.comparison import by_key, differences, lanes, mask_headers
 from harness.topics import Record
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -20,13 +20,9 @@ _CONNECT_TYPES = {"int": "int32", "long": "int64", "record": "struct"}
 
 
 def value_differences(debezium: Iterable[Record], rowcast: Iterable[Record]) -> str:
-    """Takes decoded records. Other key bytes mean other partitions, so order is for each key."""
-
-    def key(record: Record) -> str:
-        return f"{record.topic} key {record.key!r}"
-
+    """Takes decoded records."""
     expected = (replace(r, key=_unwrap(r.key), value=_unwrap(r.value)) for r in debezium)
-    return differences(lanes(map(_mask, expected), key), lanes(map(_mask, rowcast), key))
+    return differences(lanes(map(_mask, expected), by_key), lanes(map(_mask, rowcast), by_key))
 
 
 def schema_differences(connect_schemas: dict[str, Any], avro_schemas: dict[str, Any]) -> str:
@@ -55,7 +51,7 @@ def schemas_by_subject(debezium: Iterable[Record]) -> dict[str, list[Any]]:
 def _mask(record: Record) -> Record:
     value = record.value
     if value is not None:
-        clocks = {name: type(value[name]) for name in ("ts_ms", "ts_us", "ts_ns")}
+        clocks = {name: type(value[name]) for name in ("ts_ms", "ts_us", "ts_ns") if name in value}
         value = {**value, **clocks, "source": {**value["source"], "version": ""}}
     return mask_headers(replace(record, value=value))
 
@@ -74,6 +70,8 @@ def _as_avro_reads(value: Any, schema: Any) -> Any:
             return {f["field"]: _as_avro_reads(value[f["field"]], f) for f in schema["fields"]}
         case "array":
             return [_as_avro_reads(item, schema["items"]) for item in value]
+        case "map":
+            return {key: _as_avro_reads(item, schema["values"]) for key, item in value.items()}
         case "bytes":
             return base64.b64decode(value)
         case "float":

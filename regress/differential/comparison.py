@@ -10,6 +10,7 @@ from harness.topics import Record
 
 # The reader's clock closes the envelope. The commit time, in `source`, is compared.
 _READER_CLOCK = re.compile(rb'"ts_ms":\d{13},"ts_us":\d{16},"ts_ns":\d{19}(?=}+$)')
+_SCHEMA_CHANGE_CLOCK = re.compile(rb'(?<=},"ts_ms":)\d{13}(?=,"databaseName":)')
 _VERSION = re.compile(rb'(?<="source":{"version":")[^"]+')
 _RUN_ID_HEADER = "__debezium.context.runId"
 _UUID = re.compile(rb"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -23,6 +24,7 @@ def mask_json(record: Record) -> Record:
     value = record.value
     if value is not None:
         value = _READER_CLOCK.sub(b'"ts_ms":0,"ts_us":0,"ts_ns":0', _VERSION.sub(b"", value))
+        value = _SCHEMA_CHANGE_CLOCK.sub(b"0", value)
     return mask_headers(replace(record, value=value))
 
 
@@ -34,14 +36,23 @@ def mask_headers(record: Record) -> Record:
     return replace(record, headers=headers)
 
 
-def json_differences(debezium: Iterable[Record], rowcast: Iterable[Record]) -> str:
-    """Empty if each partition of each topic has the same bytes in the same order."""
+def by_partition(record: Record) -> str:
+    return f"{record.topic} partition {record.partition}"
 
-    def partition(record: Record) -> str:
-        return f"{record.topic} partition {record.partition}"
 
+def by_key(record: Record) -> str:
+    """For records whose keys Debezium wrote as other bytes, which hash to other partitions."""
+    return f"{record.topic} key {record.key!r}"
+
+
+def json_differences(
+    debezium: Iterable[Record],
+    rowcast: Iterable[Record],
+    lane_of: Callable[[Record], str] = by_partition,
+) -> str:
+    """Empty if each lane has the same bytes in the same order."""
     return differences(
-        lanes(map(mask_json, debezium), partition), lanes(map(mask_json, rowcast), partition)
+        lanes(map(mask_json, debezium), lane_of), lanes(map(mask_json, rowcast), lane_of)
     )
 
 

@@ -2,10 +2,12 @@
 
 import contextlib
 import enum
+import functools
 import itertools
 from dataclasses import replace
 
 from differential.case import Case
+from differential.records import is_from_snapshot, renamed, without_schemas
 from harness.connect import Connect, Connector
 from harness.kafka import Kafka
 from harness.properties import Properties, avro_converters, json_converters, topic_creation
@@ -26,6 +28,7 @@ _DEBEZIUM_WITH_ROWCAST_DEFAULTS: Properties = {
     "include.unknown.datatypes": True,
     "skipped.operations": "none",
     "extended.headers.enabled": False,
+    "enable.time.adjuster": False,
 }
 
 # Both sides share a topic prefix, because it is in the events. Debezium's topics are moved aside.
@@ -46,7 +49,7 @@ class Format(enum.Enum):
 
 
 class Experiment:
-    """Inside a `with` block: start the readers that are wanted, then make the changes."""
+    """Inside a `with` block: start Debezium, and Rowcast if wanted, then make the changes."""
 
     def __init__(self, case: Case, source: Source, kafka: Kafka) -> None:
         self.case = case
@@ -54,7 +57,7 @@ class Experiment:
         self._kafka = kafka
         self._stem = f"case{next(_numbers)}x"
         self._cleanup = contextlib.ExitStack()
-        self._connectors: list[Connector] = []
+        self._connector: Connector
         self._relays: dict[Format, Relay] = {}
         source.execute(case.setup)
         self._config = source.prepare_markers({**topic_creation(case.partitions), **case.config})
@@ -69,20 +72,22 @@ class Experiment:
     def prefix(self, form: Format) -> str:
         return self._stem + form.value
 
-    def start_debezium(self, connect: Connect, form: Format) -> None:
+    def start_debezium(self, connect: Connect) -> None:
+        """One connector serves every format, since JSON with schemas holds the others."""
+        form = Format.JSON_WITH_SCHEMAS
         name = f"debezium_{self.prefix(form)}"
         transforms = self._config.get("transforms")
         config = {
             **self._source.connector_config(name),
             "topic.prefix": self.prefix(form),
             "poll.interval.ms": 10,
-            **json_converters(schemas=form is Format.JSON_WITH_SCHEMAS),
+            **json_converters(schemas=True),
             **(_DEBEZIUM_WITH_ROWCAST_DEFAULTS if self.case.rowcast_defaults else {}),
             **self._config,
             **_MOVE_ASIDE,
             "transforms": f"{transforms},aside" if transforms else "aside",
         }
-        self._connectors.append(self._cleanup.enter_context(connect.connector(config)))
+        self._connector = self._cleanup.enter_context(connect.connector(config))
 
     def start_rowcast(self, forms: list[Format], registry_url: str) -> None:
         for form in forms:
@@ -91,22 +96,22 @@ class Experiment:
         self.deliver_rowcast()
 
     def make_changes(self) -> None:
-        for connector in self._connectors:
-            self._wait_until_streaming(connector)
-        for step in self.case.steps:
+        debezium = self._connector
+        debezium.wait_until(lambda: self._source.is_streaming(debezium.name), "to stream")
+        for number, step in enumerate(self.case.steps):
+            if number and not self._source.log_describes_tables:
+                self.deliver_rowcast()
             self._source.execute(step)
-            self._let_debezium_catch_up()
+            debezium.wait_for_offset(self._source.write_marker())
 
     def debezium_records(self, form: Format) -> list[Record]:
         """Under Rowcast's topic names. For Avro, the JSON with schemas that it must equal."""
-        if form is not Format.AVRO:
-            records = read_raw(self._kafka, _ASIDE + self.prefix(form))
-            return [replace(record, topic=record.topic.removeprefix(_ASIDE)) for record in records]
-        old, new = self.prefix(Format.JSON_WITH_SCHEMAS), self.prefix(Format.AVRO)
-        return [_renamed(r, old, new) for r in self.debezium_records(Format.JSON_WITH_SCHEMAS)]
+        old, new = self.prefix(Format.JSON_WITH_SCHEMAS), self.prefix(form)
+        records = [renamed(record, old, new) for record in self._emitted]
+        return list(map(without_schemas, records)) if form is Format.JSON else records
 
     def deliver_rowcast(self) -> None:
-        """Rowcast reads only now, when the catalog has moved on from the earlier steps."""
+        """Where it can, Rowcast reads only at the end, when the catalog has moved on."""
         for process in [relay.launch("--until-caught-up") for relay in self._relays.values()]:
             process.succeed()
 
@@ -125,27 +130,13 @@ class Experiment:
             **self._config,
         }
 
-    def _wait_until_streaming(self, connector: Connector) -> None:
-        connector.wait_until(lambda: self._source.is_streaming(connector.name), "to stream")
-
-    def _let_debezium_catch_up(self) -> None:
-        has_reached = self._source.write_marker()
-        for connector in self._connectors:
-            connector.wait_for_offset(has_reached)
+    @functools.cached_property
+    def _emitted(self) -> list[Record]:
+        records = read_raw(self._kafka, _ASIDE + self._stem)
+        # Debezium's start describes the existing tables in made-up DDL, even with no_data.
+        streamed = itertools.filterfalse(is_from_snapshot, records)
+        return [replace(record, topic=record.topic.removeprefix(_ASIDE)) for record in streamed]
 
     def _delete_topics(self) -> None:
         ours = (self._stem, _ASIDE + self._stem)
         self._kafka.delete_topics(t for t in self._kafka.partition_counts() if t.startswith(ours))
-
-
-def _renamed(record: Record, old: str, new: str) -> Record:
-    def rename(data: bytes | None) -> bytes | None:
-        return data and data.replace(old.encode(), new.encode())
-
-    return replace(
-        record,
-        topic=record.topic.replace(old, new),
-        key=rename(record.key),
-        value=rename(record.value),
-        headers=tuple((name, rename(value)) for name, value in record.headers),
-    )

@@ -1,0 +1,36 @@
+"""The cases for MySQL and MariaDB.
+
+Each run costs seconds, so a case runs on a second server only where the servers differ.
+"""
+
+from differential.mysql import changes, schema_changes, types
+from differential.mysql.defaults import DEFAULTS, with_defaults
+
+_IN_MODES = {
+    mode: with_defaults(types.sampling(f"modes_{mode}", types.MODAL, config))
+    for mode, config in types.MODES.items()
+}
+
+_ON_BOTH = [
+    DEFAULTS,
+    changes.KEYS,
+    changes.KEYLESS_AND_TRUNCATE,
+    changes.EXCLUDE_LISTS,
+    schema_changes.STATEMENTS,
+    schema_changes.COLUMN_DESCRIPTIONS,
+]
+
+# By the name of the server's fixture.
+CASES = {
+    "mysql": [
+        types.MYSQL_TYPES,
+        with_defaults(types.ROWCAST_DEFAULTS),
+        *_IN_MODES.values(),
+        *_ON_BOTH,
+        changes.INCLUDE_LISTS,
+        schema_changes.UNCAPTURED,
+    ],
+    "mysql_no_gtid": [changes.KEYS, changes.KEYLESS_AND_TRUNCATE, schema_changes.STATEMENTS],
+    "mariadb": [types.MARIADB_TYPES, _IN_MODES["connect"], *_ON_BOTH],
+    "mysql9": [types.VECTOR_TYPES],
+}
