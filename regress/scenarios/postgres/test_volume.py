@@ -72,6 +72,7 @@ def test_a_long_filtered_transaction_keeps_the_connection(database, ledger_relay
         CREATE TABLE churn (n int);
         INSERT INTO churn SELECT generate_series(1, {count}); INSERT INTO ledger VALUES (1);
     """)
+    running.wait_until(lambda: running.stdout, "the filtered rows to be read", timeout=400)
     assert rows(wait_for_lines(running, 1)) == [{"id": 1}]
     assert_never_reconnected(running)
 
