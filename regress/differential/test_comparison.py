@@ -53,3 +53,12 @@ def test_versions_clocks_and_run_ids_may_differ(other):
 )
 def test_nothing_else_may(others):
     assert json_differences([EVENT, TOMBSTONE], others)
+
+
+def test_only_the_readers_clock_may_differ_in_a_schema_change():
+    def change(committed, read):
+        value = b'{"source":{"ts_ms":%d,"query":null},"ts_ms":%d,"databaseName":"shop"}'
+        return replace(EVENT, value=value % (committed * 10**12, read * 10**12))
+
+    assert not json_differences([change(1, 2)], [change(1, 3)])
+    assert json_differences([change(1, 3)], [change(2, 3)])
