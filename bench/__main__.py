@@ -5,11 +5,11 @@ import contextlib
 import os
 import sys
 
-from bench import postgres, report
+from bench import mysql, postgres, report
 from bench.contender import Contender, Run
 from bench.scene import Scene, Workload
 
-SOURCES = {"postgres": postgres.set_scene}
+SOURCES = {"postgres": postgres.set_scene, "mysql": mysql.set_scene}
 WORKLOADS = {
     workload.name: workload
     for workload in (
@@ -40,9 +40,29 @@ def measure(
     return runs
 
 
+def measure_and_report(source: str, arguments: argparse.Namespace) -> bool:
+    """False if --only leaves nothing to measure on this source."""
+    workload = WORKLOADS[arguments.workload]
+    with contextlib.ExitStack() as cleanup:
+        scene = SOURCES[source](cleanup)
+        chosen = [c for c in scene.contenders if any(part in c.name for part in arguments.only)]
+        if not chosen:
+            names = ", ".join(contender.name for contender in scene.contenders)
+            print(f"{source}: --only matches none of {names}", file=sys.stderr)
+            return False
+        runs = measure(scene, chosen, workload, arguments.rows, arguments.repeats)
+
+    print(
+        f"\n{scene.server_version}, {os.cpu_count()} cores: {arguments.rows:,} inserts,"
+        f" {workload.rows_per_transaction:,} to a transaction, medians of {arguments.repeats}\n"
+    )
+    print(report.table(chosen, runs), flush=True)
+    return True
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--source", choices=SOURCES, default="postgres")
+    parser.add_argument("--source", choices=SOURCES, help="default: each in turn")
     parser.add_argument("--workload", choices=WORKLOADS, default="bulk")
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3)
@@ -50,20 +70,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if min(arguments.rows, arguments.repeats) < 1:
         parser.error("--rows and --repeats must be at least 1")
-    workload = WORKLOADS[arguments.workload]
-
-    with contextlib.ExitStack() as cleanup:
-        scene = SOURCES[arguments.source](cleanup)
-        chosen = [c for c in scene.contenders if any(part in c.name for part in arguments.only)]
-        if not chosen:
-            parser.error(f"--only matches none of {', '.join(c.name for c in scene.contenders)}")
-        runs = measure(scene, chosen, workload, arguments.rows, arguments.repeats)
-
-    print(
-        f"\n{scene.server_version}, {os.cpu_count()} cores: {arguments.rows:,} inserts,"
-        f" {workload.rows_per_transaction:,} to a transaction, medians of {arguments.repeats}\n"
-    )
-    print(report.table(chosen, runs))
+    sources = [arguments.source] if arguments.source else list(SOURCES)
+    measured = [source for source in sources if measure_and_report(source, arguments)]
+    if not measured:
+        parser.error("--only matches no contender")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,13 @@ from pathlib import Path
 from harness.paths import built
 
 
-def count_json_records(file: Path) -> int:
+def count_lines(file: Path, opening: bytes) -> int:
     with file.open("rb") as lines:
-        return sum(line.startswith(b"{") for line in lines)
+        return sum(line.startswith(opening) for line in lines)
+
+
+def count_json_records(file: Path) -> int:
+    return count_lines(file, b"{")
 
 
 def count_framed_records(program: str, file: Path) -> int:

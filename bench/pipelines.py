@@ -7,7 +7,7 @@ import time
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
-from bench.contender import TIMEOUT, Drain, Run, time_process
+from bench.contender import TIMEOUT, Contender, Drain, Run, time_process
 from bench.counting import count_framed_records
 from harness.connect import Connect
 from harness.java import FULL_SPEED
@@ -42,12 +42,33 @@ _WORKER: Properties = {"offset.flush.interval.ms": 60_000, "fetch.max.wait.ms": 
 
 
 class Pipelines:
-    """Each public method starts a capture. A server starts when a capture first needs it."""
+    """A server starts when a capture first needs it."""
 
-    def __init__(self, source: Source, table: str, cleanup: contextlib.ExitStack) -> None:
+    def __init__(
+        self,
+        source: Source,
+        table: str,
+        cleanup: contextlib.ExitStack,
+        settings: Properties | None = None,
+    ) -> None:
         self._source = source
         self._table = table
         self._cleanup = cleanup
+        self._selection: Properties = {"table.include.list": table, **(settings or {})}
+
+    def into_kafka(self, target_ratio: float) -> list[Contender]:
+        debezium = Contender("debezium-kafka-json", self._debezium_json_to_kafka, warm_up_runs=1)
+        return [
+            debezium,
+            Contender(
+                "rowcast-kafka-json",
+                self._rowcast_json_to_kafka,
+                debezium.name,
+                target_ratio,
+                warm_up_runs=1,  # For the broker's JVM.
+            ),
+            Contender("rowcast-kafka-avro", self._rowcast_avro_to_kafka, debezium.name),
+        ]
 
     def rowcast_to_standard_output(self, name: str) -> Drain:
         relay = self._relay(name, {})
@@ -62,13 +83,13 @@ class Pipelines:
 
         return drain
 
-    def rowcast_json_to_kafka(self, name: str) -> Drain:
+    def _rowcast_json_to_kafka(self, name: str) -> Drain:
         return self._rowcast_to_kafka(name, json_converters(schemas=False))
 
-    def rowcast_avro_to_kafka(self, name: str) -> Drain:
+    def _rowcast_avro_to_kafka(self, name: str) -> Drain:
         return self._rowcast_to_kafka(name, avro_converters(self._registry.url))
 
-    def debezium_json_to_kafka(self, name: str) -> Drain:
+    def _debezium_json_to_kafka(self, name: str) -> Drain:
         tuned = {**_LEVEL_GROUND, **_DEBEZIUM_TUNING, **json_converters(schemas=False)}
         config = {**self._source.connector_config(name), **self._with_markers, **tuned}
         # A marker gives the connector an offset, which it stores as it stops.
@@ -120,10 +141,6 @@ class Pipelines:
         admin = self._kafka.admin()
         [found] = admin.list_offsets({TopicPartition(topic, 0): which}).values()
         return float(found.result().timestamp / 1000)
-
-    @property
-    def _selection(self) -> Properties:
-        return {"table.include.list": self._table}
 
     @functools.cached_property
     def _with_markers(self) -> Properties:

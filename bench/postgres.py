@@ -60,15 +60,7 @@ def set_scene(cleanup: contextlib.ExitStack) -> Scene:
         Contender("plugin-avro", through_plugin("avro", count_frames), "pgoutput", 3),
         Contender("plugin-json", through_plugin("json", count_json_records), "pgoutput"),
         Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, "pgoutput"),
-        Contender("debezium-kafka-json", pipelines.debezium_json_to_kafka, warm_up_runs=1),
-        Contender(
-            "rowcast-kafka-json",
-            pipelines.rowcast_json_to_kafka,
-            "debezium-kafka-json",
-            target_ratio=5,
-            warm_up_runs=1,  # For the broker's JVM.
-        ),
-        Contender("rowcast-kafka-avro", pipelines.rowcast_avro_to_kafka, "debezium-kafka-json"),
+        *pipelines.into_kafka(target_ratio=5),
     ]
     version = f"PostgreSQL {database.value('SHOW server_version')}"
     return Scene(version, contenders, functools.partial(_write_rows, database))
