@@ -21,7 +21,7 @@ catch_up_to_kafka() {
 		--set value.converter.schema.registry.url="$SCHEMA_REGISTRY_URL"
 }
 
-start_postgres
+start_server
 
 heading "Starting the capture"
 catch_up_to_kafka

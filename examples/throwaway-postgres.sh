@@ -2,11 +2,13 @@
 # Sourced by the demos: a PostgreSQL with the plugin, in a temporary folder that goes at exit.
 # It listens only on a socket in that folder, so it needs no port and no password.
 
-examples=$(cd "$(dirname "$0")" && pwd)
-build=${ROWCAST_BUILD:-$examples/../build}
+# shellcheck source-path=SCRIPTDIR
+. "$(dirname "$0")/scratch.sh"
+
+program=rowcast-pg
+config=shop.json
 bindir=$("${PG_CONFIG:-pg_config}" --bindir)
 major=$("$bindir/postgres" --version | sed 's/[^0-9]*\([0-9]*\).*/\1/')
-scratch=$(mktemp -d "${TMPDIR:-/tmp}/rowcast-demo-XXXXXX")
 
 # PostgreSQL refuses to run as root.
 as_server() {
@@ -16,20 +18,13 @@ as_server() {
 	(cd "$scratch" && "$@")
 }
 
-clean_up() {
+stop_server() {
 	if [ -f "$scratch/data/postmaster.pid" ]; then
 		as_server "$bindir/pg_ctl" stop --pgdata=data --mode=immediate --silent
 	fi
-	rm -rf "$scratch"
-}
-trap clean_up EXIT
-trap 'exit 1' HUP INT PIPE TERM
-
-heading() {
-	printf '\n== %s\n' "$*"
 }
 
-start_postgres() {
+start_server() {
 	heading "Starting a throwaway PostgreSQL $major"
 	install -m 755 "$build/pg$major/rowcast.so" "$scratch"
 	[ "$(id -u)" != 0 ] || chown nobody "$scratch"
@@ -38,6 +33,7 @@ start_postgres() {
 	cat >>"$scratch/data/postgresql.conf" <<-END
 		wal_level = logical
 		dynamic_library_path = '$scratch:\$libdir'
+		timezone = 'UTC'
 		listen_addresses = ''
 		port = 5432
 		unix_socket_directories = '$scratch'
@@ -64,6 +60,6 @@ change_rows() {
 
 # Delivers what has been committed so far. The first call creates the slot.
 catch_up() {
-	DATABASE_PASSWORD=unused "$build/rowcast-pg" run "$examples/shop.json" --until-caught-up \
+	DATABASE_PASSWORD=unused "$build/$program" run "$examples/$config" --until-caught-up \
 		--set database.hostname="$scratch" "$@"
 }
