@@ -119,15 +119,34 @@ static bool judge_slot(const PGresult *slot, const char *name, const WalPosition
                 name, LSN_PARTS(state->slot_confirmed), LSN_PARTS(stored->lsn));
 }
 
+/* The server needs a moment to notice that the slot's last reader is gone. */
+static PGresult *await_idle_slot(PGconn *connection, const char *name, Error *error)
+{
+    enum { BUSY_MILLIS_MAX = 5000, BUSY_POLL_MILLIS = 20 };
+    for (int64_t deadline = clock_millis() + BUSY_MILLIS_MAX;; sleep_millis(BUSY_POLL_MILLIS)) {
+        PGresult *slot = connection_query_about(
+            connection, "look for the slot",
+            "SELECT plugin = '" PLUGIN_NAME
+            "' AND database = current_database(), confirmed_flush_lsn, wal_status = 'lost', active "
+            "FROM pg_replication_slots WHERE slot_name = %s",
+            name, error);
+        if (!slot || PQntuples(slot) == 0 || !is_true(slot, 0) || !is_true(slot, 3))
+            return slot;
+        PQclear(slot);
+        if (clock_millis() > deadline) {
+            error_set(
+                error, ERROR_TRANSIENT,
+                "The slot \"%s\" is active. Another instance of this connector may be running.",
+                name);
+            return NULL;
+        }
+    }
+}
+
 static bool check_slot(PGconn *connection, const char *name, const WalPosition *stored,
                        ServerState *state, Error *error)
 {
-    PGresult *slot = connection_query_about(
-        connection, "look for the slot",
-        "SELECT plugin = '" PLUGIN_NAME
-        "' AND database = current_database(), confirmed_flush_lsn, wal_status = 'lost' "
-        "FROM pg_replication_slots WHERE slot_name = %s",
-        name, error);
+    PGresult *slot = await_idle_slot(connection, name, error);
     if (!slot)
         return false;
     state->slot_exists = PQntuples(slot) > 0;

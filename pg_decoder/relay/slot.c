@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { COMMAND_SIZE = 160, BUSY_MILLIS_MAX = 5000, BUSY_POLL_MILLIS = 50 };
+enum { COMMAND_SIZE = 160 };
 
 bool slot_create(PGconn *connection, const char *name, Lsn *start, Error *error)
 {
@@ -61,19 +61,11 @@ bool slot_start_streaming(PGconn *connection, const Options *options, const WalP
 {
     ByteBuffer command = {.allocator = HEAP};
     put_start_command(&command, options, position);
-    /* The server needs a moment to notice that the slot's last reader is gone. */
-    int64_t deadline = clock_millis() + BUSY_MILLIS_MAX;
-    PGresult *result;
-    bool busy;
-    while ((busy = result_has_state(result = PQexec(connection, buffer_text(&command)), "55006")) &&
-           clock_millis() < deadline) {
-        PQclear(result);
-        sleep_millis(BUSY_POLL_MILLIS);
-    }
+    PGresult *result = PQexec(connection, buffer_text(&command));
     bool started = PQresultStatus(result) == PGRES_COPY_BOTH;
     if (!started)
         connection_explain(connection, result, "start streaming", error);
-    if (busy)
+    if (result_has_state(result, "55006"))
         error_add(error, error->kind, "Another instance of this connector may be running.");
     PQclear(result);
     buffer_free(&command);

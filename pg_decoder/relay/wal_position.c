@@ -16,7 +16,7 @@ static void add_lsn(json_object *json, const char *name, Lsn lsn)
 {
     char text[sizeof "FFFFFFFF/FFFFFFFF"];
     snprintf(text, sizeof text, LSN_FORMAT, LSN_PARTS(lsn));
-    json_object_object_add(json, name, lsn ? json_object_new_string(text) : NULL);
+    json_set_text(json, name, lsn ? text : NULL);
 }
 
 json_object *wal_position_to_json(const WalPosition *position, const char *database,
@@ -28,9 +28,9 @@ json_object *wal_position_to_json(const WalPosition *position, const char *datab
     json_object *json = json_object_new_object();
     add_lsn(json, "lsn", position->lsn);
     add_lsn(json, "last_commit", position->last_commit);
-    json_object_object_add(json, "slot", json_object_new_string(slot));
-    json_object_object_add(json, "database", json_object_new_string(database));
-    json_object_object_add(json, "system_id", json_object_new_string(system_id));
+    json_set_text(json, "slot", slot);
+    json_set_text(json, "database", database);
+    json_set_text(json, "system_id", system_id);
     json_object_object_add(json, "timeline", json_object_new_int64(position->timeline));
     return json;
 }

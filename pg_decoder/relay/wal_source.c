@@ -35,6 +35,7 @@ typedef struct WalSource {
     int64_t last_status;
     int64_t last_heard;
     bool streaming;
+    bool hung_up;
 } WalSource;
 
 static uint64_t load_64(const char *bytes)
@@ -121,9 +122,10 @@ static int receive(WalSource *wal)
     if (length != 0)
         return length;
     /* Part of a large message is a sign of life too. */
-    struct pollfd readable = {PQsocket(wal->connection), POLLIN, 0};
+    struct pollfd readable = {PQsocket(wal->connection), POLLIN | POLLRDHUP, 0};
     while (length == 0 && (poll(&readable, 1, 0) > 0 || readable.fd < 0)) {
         wal->last_heard = clock_millis();
+        wal->hung_up = (readable.revents & POLLRDHUP) != 0;
         length =
             PQconsumeInput(wal->connection) ? PQgetCopyData(wal->connection, &wal->message, 1) : -2;
     }
@@ -152,6 +154,9 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         int length = receive(wal);
         if (length <= 0)
             return length == 0 ? when_idle(wal, error) : fail_stream(wal, length, error);
+        /* The slot is no longer ours, and a successor may be past what is still on its way. */
+        if (wal->hung_up)
+            continue;
         if (wal->message[0] == 'w' && length >= DATA_HEADER_SIZE) {
             wal->message_commit = load_64(wal->message + 1);
             *message = (Bytes){wal->message + DATA_HEADER_SIZE, (size_t)length - DATA_HEADER_SIZE};
@@ -236,7 +241,7 @@ static void disconnect(Source *source)
     PQfinish(wal->connection);
     wal->message = NULL;
     wal->connection = NULL;
-    wal->streaming = false;
+    wal->streaming = wal->hung_up = false;
 }
 
 Source *wal_source_create(Arena *arena, const Options *options, bool until_caught_up)

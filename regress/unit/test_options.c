@@ -49,7 +49,9 @@ static void every_declared_default_is_valid(void **state)
     for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
         assert_true(OPTION_SPECS[i].kind == OPTION_HEADING || OPTION_SPECS[i].help);
         for (size_t j = 0; j < i; j++)
-            assert_string_not_equal(OPTION_SPECS[i].name, OPTION_SPECS[j].name);
+            for (OptionScope scope = SCOPE_POSTGRESQL; scope <= SCOPE_MYSQL; scope++)
+                if (option_applies(OPTION_SPECS[i].flags | OPTION_SPECS[j].flags, scope))
+                    assert_string_not_equal(OPTION_SPECS[i].name, OPTION_SPECS[j].name);
     }
 }
 
@@ -84,7 +86,7 @@ static void all_mistakes_come_in_one_report(void **state)
         "table.includ.list=a\ndatabase.port=70000\ndecimal.handling.mode=exact\ntransforms="
         "unwrap\ncolumn.exclude.list=*.x\n"
         "topic.prefix=a\ndatabase.server.name=b\nschema.include.list=a\nschema.exclude.list=b",
-        SCOPE_PROGRAM, &error);
+        SCOPE_POSTGRESQL, &error);
     static const char *const parts[] = {"\"table.include.list\"",
                                         "65535",
                                         "precise double string",
@@ -103,7 +105,7 @@ static void only_shaping_options_reach_the_plugin(void **state)
     Error error;
     Options *options = try_options("database.password=hunter2\nvalue.converter.schema.registry.url="
                                    "http://u:hunter2@h\ntable.whitelist=a.b",
-                                   SCOPE_PROGRAM, &error);
+                                   SCOPE_POSTGRESQL, &error);
     assert_int_equal(options->shaping.count, 1);
     assert_string_equal(options->shaping.items[0].name, "table.include.list");
     try_options("database.password=hunter2", SCOPE_PLUGIN, &error);

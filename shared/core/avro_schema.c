@@ -15,7 +15,7 @@ static const char *const AVRO_TYPE_NAMES[] = {
     [SCHEMA_BOOLEAN] = "boolean", [SCHEMA_INT8] = "int",      [SCHEMA_INT16] = "int",
     [SCHEMA_INT32] = "int",       [SCHEMA_INT64] = "long",    [SCHEMA_FLOAT32] = "float",
     [SCHEMA_FLOAT64] = "double",  [SCHEMA_STRING] = "string", [SCHEMA_BYTES] = "bytes",
-    [SCHEMA_STRUCT] = "record",
+    [SCHEMA_ARRAY] = "array",     [SCHEMA_MAP] = "map",
 };
 
 static const char *logical_type(const Schema *schema)
@@ -115,12 +115,16 @@ static void put_record(SchemaPrinter *printer, const Schema *schema, const char 
     buffer_put_byte(out, '}');
 }
 
-static void put_primitive(SchemaPrinter *printer, const Schema *schema)
+static void put_unnamed(SchemaPrinter *printer, const Schema *schema, const char *enclosing_space)
 {
     ByteBuffer *out = printer->out;
     size_t start = out->length;
     buffer_format(out, "{\"type\":\"%s\"", AVRO_TYPE_NAMES[schema->type]);
     size_t before_properties = out->length;
+    if (schema->items) {
+        buffer_put_text(out, schema->type == SCHEMA_MAP ? ",\"values\":" : ",\"items\":");
+        put_type(printer, schema->items, enclosing_space);
+    }
     put_properties(printer, schema);
     if (out->length > before_properties) {
         buffer_put_byte(out, '}');
@@ -137,7 +141,7 @@ static void put_type(SchemaPrinter *printer, const Schema *schema, const char *e
     if (schema->type == SCHEMA_STRUCT)
         put_record(printer, schema, enclosing_space);
     else
-        put_primitive(printer, schema);
+        put_unnamed(printer, schema, enclosing_space);
     if (schema->optional)
         buffer_put_text(printer->out, avro_null_comes_first(schema) ? "]" : ",\"null\"]");
 }

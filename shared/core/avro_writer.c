@@ -21,6 +21,20 @@ static inline void put_fixed(ByteBuffer *out, uint64_t bits, size_t size)
     out->length += size;
 }
 
+static void put_list(const Writer *writer, ByteBuffer *out, const Schema *schema, const Cell *value,
+                     Arena *scratch)
+{
+    const Cell *item = value->list.items;
+    if (value->list.count > 0)
+        avro_put_long(out, (int64_t)value->list.count);
+    for (size_t i = 0; i < value->list.count; i++) {
+        if (schema->type == SCHEMA_MAP)
+            avro_put_bytes(out, item++->bytes);
+        writer_put(writer, out, schema->items, item++, scratch);
+    }
+    avro_put_long(out, 0);
+}
+
 static void write_value(const Writer *writer, ByteBuffer *out, const Schema *schema,
                         const Cell *value, Arena *scratch)
 {
@@ -55,6 +69,10 @@ static void write_value(const Writer *writer, ByteBuffer *out, const Schema *sch
         break;
     case SCHEMA_STRUCT:
         writer_put_struct(writer, out, schema, value, scratch);
+        break;
+    case SCHEMA_ARRAY:
+    case SCHEMA_MAP:
+        put_list(writer, out, schema, value, scratch);
         break;
     }
 }

@@ -10,7 +10,7 @@ static char *at_least_digits(char *out, uint64_t value, int width)
                                         : digits_of_unsigned(out, value);
 }
 
-char *calendar_date_text(char *out, int64_t days)
+Date calendar_date(int64_t days)
 {
     /* Years are counted from March, so that a leap day is the last of its year. */
     days += DAYS_FROM_MARCH_OF_YEAR_0_TO_1970;
@@ -22,13 +22,27 @@ char *calendar_date_text(char *out, int64_t days)
     int64_t year = floor_divide(days, DAYS_PER_400_YEARS) * 400 + (int64_t)century * 100 +
                    quarter_days / 1461 + (months_from_march >= 10);
 
-    if (year < 0 || year > 9999)
-        *out++ = year < 0 ? '-' : '+';
-    out = at_least_digits(out, (uint64_t)(year < 0 ? -year : year), 4);
+    return (Date){year, (months_from_march + 2) % 12 + 1, (5 * day_of_year + 2) % 153 / 5 + 1};
+}
+
+int64_t calendar_days(Date date)
+{
+    int64_t year = date.year - (date.month <= 2);
+    int64_t leap_days = floor_divide(year, 4) - floor_divide(year, 100) + floor_divide(year, 400);
+    return year * 365 + leap_days + (153 * ((date.month + 9) % 12) + 2) / 5 + date.day - 1 -
+           DAYS_FROM_MARCH_OF_YEAR_0_TO_1970;
+}
+
+char *calendar_date_text(char *out, int64_t days)
+{
+    Date date = calendar_date(days);
+    if (date.year < 0 || date.year > 9999)
+        *out++ = date.year < 0 ? '-' : '+';
+    out = at_least_digits(out, (uint64_t)(date.year < 0 ? -date.year : date.year), 4);
     *out++ = '-';
-    out = digits_padded(out, (months_from_march + 2) % 12 + 1, 2);
+    out = digits_padded(out, date.month, 2);
     *out++ = '-';
-    return digits_padded(out, (5 * day_of_year + 2) % 153 / 5 + 1, 2);
+    return digits_padded(out, date.day, 2);
 }
 
 static char *fraction_text(char *out, uint64_t micros, int digits)

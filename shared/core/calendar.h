@@ -40,6 +40,16 @@ static inline Instant instant_from_micros(int64_t micros)
                      (int32_t)floor_remainder(micros, MICROS_PER_SECOND)};
 }
 
+typedef struct Date {
+    int64_t year;
+    uint32_t month; /* from 1, like `day` */
+    uint32_t day;
+} Date;
+
+/* To and from days since 1970. A day past the end of its month runs on into the next. */
+Date calendar_date(int64_t days);
+int64_t calendar_days(Date date);
+
 /* 2020-01-06. Year 0 is 1 BC, and a year above 9999 has a plus sign. */
 char *calendar_date_text(char *out, int64_t days);
 

@@ -14,6 +14,7 @@ typedef enum CellState {
 
     CELL_NULL,
     CELL_OMITTED,     /* a column that an old row image leaves out */
+    CELL_ZERO_DATE,   /* MySQL's; it gets the same filler */
     CELL_UNAVAILABLE, /* unchanged, and too large for the log to repeat */
     CELL_UNREADABLE,  /* `reason` says why, and what to do */
 } CellState;
@@ -27,7 +28,15 @@ typedef struct Cell {
         Decimal decimal;
         Instant instant;
         Period period;
+        struct {
+            Bytes wkb;
+            uint32_t srid; /* 0 if none */
+        } geometry;
         const struct Cell *fields; /* of a struct */
+        struct {
+            const struct Cell *items; /* of a map: each key, then its value */
+            size_t count;
+        } list;
         const char *reason;
     };
 } Cell;
@@ -55,4 +64,9 @@ static inline Cell cell_of_text(const char *text)
 static inline Cell cell_of_state(CellState state)
 {
     return (Cell){.state = state};
+}
+
+static inline Cell cell_of_text_or_null(const char *text)
+{
+    return text ? cell_of_text(text) : cell_of_state(CELL_NULL);
 }

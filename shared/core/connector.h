@@ -20,7 +20,7 @@ typedef struct SourceField {
 } SourceField;
 
 typedef struct Connector {
-    const char *name;     /* Debezium's: postgresql */
+    const char *name;     /* Debezium's: postgresql, mysql or mariadb */
     SourceField sequence; /* the one common field that each source fills its own way */
     const SourceField *fields;
     size_t field_count;

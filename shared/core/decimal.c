@@ -23,6 +23,18 @@ Decimal decimal_from_integer(Arena *arena, int64_t unscaled, int32_t scale)
     return decimal_from_digits((Bytes){digits, (size_t)(end - digits)}, scale, unscaled < 0);
 }
 
+bool decimal_parse(Arena *arena, const char *text, Decimal *decimal)
+{
+    bool negative = *text == '-';
+    const char *whole = text + negative;
+    size_t whole_length = strspn(whole, "0123456789");
+    const char *fraction = whole + whole_length + (whole[whole_length] == '.');
+    size_t scale = strspn(fraction, "0123456789");
+    const char *digits = arena_format(arena, "%.*s%s", (int)whole_length, whole, fraction);
+    *decimal = decimal_from_digits(bytes_of_text(digits), (int32_t)scale, negative);
+    return fraction[scale] == '\0' && whole_length + scale > 0;
+}
+
 Decimal decimal_from_unscaled(Arena *arena, Bytes unscaled, int32_t scale)
 {
     bool negative = unscaled.length > 0 && (unscaled.data[0] & 0x80) != 0;

@@ -13,6 +13,9 @@ typedef struct Decimal {
 Decimal decimal_from_digits(Bytes digits, int32_t scale, bool negative);
 Decimal decimal_from_integer(Arena *arena, int64_t unscaled, int32_t scale);
 
+/* Digits with an optional minus sign and point. False for anything else. */
+bool decimal_parse(Arena *arena, const char *text, Decimal *decimal);
+
 /* Unscaled bytes are big-endian two's complement of the least length, as Java's BigInteger has it.
  */
 Decimal decimal_from_unscaled(Arena *arena, Bytes unscaled, int32_t scale);

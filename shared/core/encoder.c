@@ -204,19 +204,47 @@ static void recover_unavailable(const TablePlan *plan, const Change *change)
             change->after[i] = change->before[i];
 }
 
-bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
-                        Error *error)
+static inline void begin_pass(Pass *pass, Encoder *encoder, TablePlan *plan, const Change *change,
+                              Error *error)
 {
-    Pass pass = {.encoder = encoder, .plan = plan, .error = error};
-    pass.input = (ProgramInput){
+    pass->encoder = encoder;
+    pass->plan = plan;
+    pass->error = error;
+    pass->input = (ProgramInput){
         .rows = {change->before, change->after, change->source, encoder->moment_source,
                  encoder->clocks},
         .moment = encoder->moment_count,
         .scratch = &encoder->scratch,
         .on_failure = handle_failure,
-        .context = &pass,
+        .context = pass,
     };
     arena_reset(&encoder->scratch);
+}
+
+/* Rare enough for a plan of its own each time. With no columns, nothing in it can fail. */
+void encoder_put_schema_change(Encoder *encoder, const char *database, const char *source_table,
+                               const SchemaChange *change, const Cell *source, ByteBuffer *out)
+{
+    Arena arena = {.allocator = encoder->scratch.allocator};
+    Table table = {.database = database, .schema = database, .name = ""};
+    TablePlan *plan = plan_new(&arena, &encoder->planner, &table, NULL);
+    table.name = source_table;
+    RecordDraft draft = schema_change_draft(&arena, &plan->layout, change);
+    const RecordPlan *record = plan_compile_draft(plan, &arena, &draft);
+
+    Pass pass;
+    begin_pass(&pass, encoder, plan, &(Change){.source = source}, NULL);
+    announce(encoder, record->route, out);
+    put_record(&pass, record, out);
+    encoder_forget_plan(encoder, plan);
+    arena_free(&arena);
+}
+
+bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
+                        Error *error)
+{
+    Pass pass;
+    begin_pass(&pass, encoder, plan, change, error);
 
     bool key_changed = false;
     if (change->before && change->after) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/plan.h"
+#include "core/schema_change.h"
 
 /* What a run of changes shares, such as part of a transaction. */
 typedef struct Moment {
@@ -46,6 +47,10 @@ void encoder_set_moment(Encoder *encoder, const Moment *moment);
 /* Appends all of the change's records to `out`, or on failure none. */
 bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
                         Error *error);
+
+/* `source_table` is what the source block shows as the table, and may be NULL. */
+void encoder_put_schema_change(Encoder *encoder, const char *database, const char *source_table,
+                               const SchemaChange *change, const Cell *source, ByteBuffer *out);
 
 /* Call before a plan is freed, so that years of DDL do not use up route numbers. */
 void encoder_forget_plan(Encoder *encoder, const TablePlan *plan);

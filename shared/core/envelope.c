@@ -103,7 +103,7 @@ static const Shape *source_field(Arena *arena, const SourceField *field, const T
     case SOURCE_FIELD_SCHEMA:
         return shape_of_constant(arena, &field->schema, cell_of_text(table->schema));
     case SOURCE_FIELD_TABLE:
-        return shape_of_constant(arena, &field->schema, cell_of_text(table->name));
+        return shape_of_constant(arena, &field->schema, cell_of_text_or_null(table->name));
     default:
         return null_of(arena, &field->schema);
     }
@@ -114,7 +114,7 @@ static void add_source_field(StructShape *source, const SourceField *field, cons
     struct_shape_add(source, field->name, source_field(source->arena, field, table));
 }
 
-static const Shape *source_block(Arena *arena, const TableLayout *layout)
+const Shape *envelope_source(Arena *arena, const TableLayout *layout)
 {
     const Connector *connector = layout->connector;
     StructShape source = struct_shape_begin(
@@ -148,7 +148,7 @@ static const Shape *envelope(Arena *arena, const TableLayout *layout, const Kind
     StructShape value = begin_record(arena, layout, "Envelope", 2, false);
     struct_shape_add(&value, "before", row_image(arena, layout, ROW_BEFORE, traits->has_before));
     struct_shape_add(&value, "after", row_image(arena, layout, ROW_AFTER, traits->has_after));
-    struct_shape_add(&value, "source", source_block(arena, layout));
+    struct_shape_add(&value, "source", envelope_source(arena, layout));
     struct_shape_add(&value, "transaction", transaction_block(arena));
     struct_shape_add(&value, "op", text(arena, traits->op ? traits->op : "d"));
     add_clock(&value, "ts_ms", &OPTIONAL_INT64, CLOCK_NOW_MILLIS);
@@ -160,6 +160,18 @@ static const Shape *envelope(Arena *arena, const TableLayout *layout, const Kind
 static void add_header(Arena *arena, RecordDraft *draft, const char *name, const Shape *value)
 {
     *ARENA_PUSH(arena, draft->headers, draft->header_count) = (HeaderDraft){name, value};
+}
+
+void envelope_add_context_headers(Arena *arena, const TableLayout *layout, RecordDraft *draft)
+{
+    if (!layout->options->extended_headers)
+        return;
+    add_header(arena, draft, "__debezium.context.connectorLogicalName",
+               text(arena, layout->options->topic_prefix));
+    add_header(arena, draft, "__debezium.context.taskId", text(arena, "0"));
+    add_header(arena, draft, "__debezium.context.connectorName",
+               text(arena, layout->connector->name));
+    add_header(arena, draft, "__debezium.context.runId", text(arena, layout->run_id));
 }
 
 RecordDraft envelope_draft(Arena *arena, const TableLayout *layout, RecordKind kind)
@@ -176,13 +188,6 @@ RecordDraft envelope_draft(Arena *arena, const TableLayout *layout, RecordKind k
     if (traits->other_key_header)
         add_header(arena, &draft, traits->other_key_header,
                    envelope_key(arena, layout, traits->has_after ? ROW_BEFORE : ROW_AFTER));
-    if (layout->options->extended_headers) {
-        add_header(arena, &draft, "__debezium.context.connectorLogicalName",
-                   text(arena, layout->options->topic_prefix));
-        add_header(arena, &draft, "__debezium.context.taskId", text(arena, "0"));
-        add_header(arena, &draft, "__debezium.context.connectorName",
-                   text(arena, layout->connector->name));
-        add_header(arena, &draft, "__debezium.context.runId", text(arena, layout->run_id));
-    }
+    envelope_add_context_headers(arena, layout, &draft);
     return draft;
 }

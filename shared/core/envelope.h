@@ -58,6 +58,7 @@ typedef struct HeaderDraft {
  * so that all of a table's records share their schemas. */
 typedef struct RecordDraft {
     const char *topic;
+    bool in_first_partition;
     const Shape *key; /* NULL for a table without one */
     const Shape *value;
     bool key_is_null;
@@ -70,3 +71,7 @@ RecordDraft envelope_draft(Arena *arena, const TableLayout *layout, RecordKind k
 
 /* NULL for a table without a key. */
 const Shape *envelope_key(Arena *arena, const TableLayout *layout, RowId row);
+
+/* The parts that other kinds of record have too. */
+const Shape *envelope_source(Arena *arena, const TableLayout *layout);
+void envelope_add_context_headers(Arena *arena, const TableLayout *layout, RecordDraft *draft);

@@ -72,7 +72,7 @@ static inline char *escape_first(char *out, Bytes *text)
     return out;
 }
 
-void json_put_string(ByteBuffer *out, Bytes text)
+static inline void put_string(ByteBuffer *out, Bytes text, bool escapes_astral)
 {
     /* Room for the rest unescaped, the longest escape and the quotes. */
     enum { SLACK = 16 };
@@ -84,11 +84,27 @@ void json_put_string(ByteBuffer *out, Bytes text)
         text = (Bytes){text.data + plain, text.length - plain};
         if (text.length == 0)
             break;
-        buffer_end_at(out, escape_first(end, &text));
+        if (escapes_astral || (unsigned char)*text.data < 0xf0) {
+            end = escape_first(end, &text);
+        } else {
+            *end++ = *text.data++;
+            text.length--;
+        }
+        buffer_end_at(out, end);
         end = buffer_reserve(out, text.length + SLACK);
     }
     *end++ = '"';
     buffer_end_at(out, end);
+}
+
+void json_put_string(ByteBuffer *out, Bytes text)
+{
+    put_string(out, text, true);
+}
+
+void json_put_lightly_escaped(ByteBuffer *out, Bytes text)
+{
+    put_string(out, text, false);
 }
 
 void json_put_text(ByteBuffer *out, const char *text)
@@ -131,6 +147,24 @@ static void put_real(ByteBuffer *out, const Schema *schema, double real)
     buffer_end_at(out, end);
 }
 
+static void put_list(const Writer *writer, ByteBuffer *out, const Schema *schema, const Cell *value,
+                     Arena *scratch)
+{
+    bool is_map = schema->type == SCHEMA_MAP;
+    const Cell *item = value->list.items;
+    buffer_put_byte(out, is_map ? '{' : '[');
+    for (size_t i = 0; i < value->list.count; i++) {
+        if (i > 0)
+            buffer_put_byte(out, ',');
+        if (is_map) {
+            json_put_string(out, item++->bytes);
+            buffer_put_byte(out, ':');
+        }
+        writer_put(writer, out, schema->items, item++, scratch);
+    }
+    buffer_put_byte(out, is_map ? '}' : ']');
+}
+
 void json_write_value(const Writer *writer, ByteBuffer *out, const Schema *schema,
                       const Cell *value, Arena *scratch)
 {
@@ -162,6 +196,10 @@ void json_write_value(const Writer *writer, ByteBuffer *out, const Schema *schem
     case SCHEMA_STRUCT:
         writer_put_struct(writer, out, schema, value, scratch);
         break;
+    case SCHEMA_ARRAY:
+    case SCHEMA_MAP:
+        put_list(writer, out, schema, value, scratch);
+        break;
     }
 }
 
@@ -182,7 +220,7 @@ static void put_schema(const Writer *writer, ByteBuffer *out, const Schema *sche
         [SCHEMA_BOOLEAN] = "boolean", [SCHEMA_INT8] = "int8",     [SCHEMA_INT16] = "int16",
         [SCHEMA_INT32] = "int32",     [SCHEMA_INT64] = "int64",   [SCHEMA_FLOAT32] = "float",
         [SCHEMA_FLOAT64] = "double",  [SCHEMA_STRING] = "string", [SCHEMA_BYTES] = "bytes",
-        [SCHEMA_STRUCT] = "struct",
+        [SCHEMA_STRUCT] = "struct",   [SCHEMA_ARRAY] = "array",   [SCHEMA_MAP] = "map",
     };
     buffer_format(out, "{\"type\":\"%s\"", type_names[schema->type]);
     if (schema->type == SCHEMA_STRUCT) {
@@ -193,6 +231,11 @@ static void put_schema(const Writer *writer, ByteBuffer *out, const Schema *sche
             put_schema(writer, out, schema->fields[i].schema, schema->fields[i].name, scratch);
         }
         buffer_put_byte(out, ']');
+    } else if (schema->items) {
+        buffer_put_text(out, schema->type == SCHEMA_MAP
+                                 ? ",\"keys\":{\"type\":\"string\",\"optional\":false},\"values\":"
+                                 : ",\"items\":");
+        put_schema(writer, out, schema->items, NULL, scratch);
     }
     buffer_put_text(out, schema->optional ? ",\"optional\":true" : ",\"optional\":false");
     json_put_member(out, "name", schema->name);

@@ -18,6 +18,9 @@ void json_write_value(const Writer *writer, ByteBuffer *out, const Schema *schem
 void json_put_string(ByteBuffer *out, Bytes text);
 void json_put_text(ByteBuffer *out, const char *text);
 
+/* With only the escapes that JSON requires, as a database prints a string in a document. */
+void json_put_lightly_escaped(ByteBuffer *out, Bytes text);
+
 /* Each adds a comma and a member to an open object, or nothing where there is no value. */
 void json_put_member(ByteBuffer *out, const char *name, const char *text);
 void json_put_parameters(ByteBuffer *out, const char *name, const Schema *schema);

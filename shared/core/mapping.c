@@ -32,64 +32,82 @@ static void map_binary(Arena *arena, Mapping *mapping)
     mapping->convert = as_bytes ? NULL : binary_as_text;
 }
 
-static Schema *enum_schema(Arena *arena, const Column *column)
+static Schema *labelled_schema(Arena *arena, const Column *column, const char *name)
 {
     ByteBuffer allowed = {.allocator = arena->allocator};
     for (size_t i = 0; i < column->label_count; i++)
         buffer_format(&allowed, "%s%s", i ? "," : "", column->labels[i]);
-    Schema *schema = schema_new_named(arena, SCHEMA_STRING, DEBEZIUM_DATA_TYPE("Enum"));
+    Schema *schema = schema_new_named(arena, SCHEMA_STRING, name);
     schema_add_parameter(arena, schema, "allowed", buffer_move_to(&allowed, arena).data);
     return schema;
 }
 
+typedef struct TypeRule {
+    SchemaType type;
+    const char *name;
+    void (*map)(Arena *arena, Mapping *mapping); /* for a type that the two above do not settle */
+} TypeRule;
+
+static void map_labels(Arena *arena, Mapping *mapping)
+{
+    bool is_set = mapping->column->type == COLUMN_SET;
+    mapping->schema =
+        labelled_schema(arena, mapping->column,
+                        is_set ? DEBEZIUM_DATA_TYPE("EnumSet") : DEBEZIUM_DATA_TYPE("Enum"));
+}
+
+static void map_uuid(Arena *arena, Mapping *mapping)
+{
+    mapping->schema = schema_new_named(arena, SCHEMA_STRING, DEBEZIUM_DATA_TYPE("Uuid"));
+    mapping->convert = uuid_as_text;
+}
+
+static void map_bits(Arena *arena, Mapping *mapping)
+{
+    mapping->schema = schema_new_named(arena, SCHEMA_BYTES, DEBEZIUM_DATA_TYPE("Bits"));
+    schema_add_parameter(arena, mapping->schema, "length",
+                         arena_format(arena, "%d", mapping->column->precision));
+}
+
 static void map_type(Arena *arena, Mapping *mapping)
 {
-    static const SchemaType plain_types[] = {
-        [COLUMN_BOOLEAN] = SCHEMA_BOOLEAN, [COLUMN_INT16] = SCHEMA_INT16,
-        [COLUMN_INT32] = SCHEMA_INT32,     [COLUMN_INT64] = SCHEMA_INT64,
-        [COLUMN_FLOAT32] = SCHEMA_FLOAT32, [COLUMN_FLOAT64] = SCHEMA_FLOAT64,
-        [COLUMN_TEXT] = SCHEMA_STRING,
+    static const TypeRule rules[] = {
+        [COLUMN_BOOLEAN] = {.type = SCHEMA_BOOLEAN},
+        [COLUMN_INT8] = {.type = SCHEMA_INT8},
+        [COLUMN_INT16] = {.type = SCHEMA_INT16},
+        [COLUMN_INT32] = {.type = SCHEMA_INT32},
+        [COLUMN_INT64] = {.type = SCHEMA_INT64},
+        [COLUMN_UINT64] = {.map = map_unsigned},
+        [COLUMN_FLOAT32] = {.type = SCHEMA_FLOAT32},
+        [COLUMN_FLOAT64] = {.type = SCHEMA_FLOAT64},
+        [COLUMN_DECIMAL] = {.map = map_decimal},
+        [COLUMN_MONEY] = {.map = map_decimal},
+        [COLUMN_TEXT] = {.type = SCHEMA_STRING},
+        [COLUMN_JSON] = {.type = SCHEMA_STRING, .name = DEBEZIUM_DATA_TYPE("Json")},
+        [COLUMN_XML] = {.type = SCHEMA_STRING, .name = DEBEZIUM_DATA_TYPE("Xml")},
+        [COLUMN_ENUM] = {.map = map_labels},
+        [COLUMN_SET] = {.map = map_labels},
+        [COLUMN_UUID] = {.map = map_uuid},
+        [COLUMN_BINARY] = {.map = map_binary},
+        [COLUMN_BITS] = {.map = map_bits},
+        [COLUMN_YEAR] = {.type = SCHEMA_INT32, .name = DEBEZIUM_TIME_TYPE("Year")},
+        [COLUMN_DATE] = {.map = map_temporal},
+        [COLUMN_TIME] = {.map = map_temporal},
+        [COLUMN_ZONED_TIME] = {.map = map_temporal},
+        [COLUMN_TIMESTAMP] = {.map = map_temporal},
+        [COLUMN_ZONED_TIMESTAMP] = {.map = map_temporal},
+        [COLUMN_INTERVAL] = {.map = map_temporal},
+        [COLUMN_POINT] = {.map = map_geometry},
+        [COLUMN_GEOMETRY] = {.map = map_geometry},
+        [COLUMN_FLOAT_VECTOR] = {.map = map_vector},
+        [COLUMN_UNKNOWN] = {.map = map_binary},
     };
-    switch (mapping->column->type) {
-    case COLUMN_BOOLEAN:
-    case COLUMN_INT16:
-    case COLUMN_INT32:
-    case COLUMN_INT64:
-    case COLUMN_FLOAT32:
-    case COLUMN_FLOAT64:
-    case COLUMN_TEXT:
-        mapping->schema = schema_new(arena, plain_types[mapping->column->type]);
-        break;
-    case COLUMN_JSON:
-        mapping->schema = schema_new_named(arena, SCHEMA_STRING, DEBEZIUM_DATA_TYPE("Json"));
-        break;
-    case COLUMN_XML:
-        mapping->schema = schema_new_named(arena, SCHEMA_STRING, DEBEZIUM_DATA_TYPE("Xml"));
-        break;
-    case COLUMN_ENUM:
-        mapping->schema = enum_schema(arena, mapping->column);
-        break;
-    case COLUMN_UUID:
-        mapping->schema = schema_new_named(arena, SCHEMA_STRING, DEBEZIUM_DATA_TYPE("Uuid"));
-        mapping->convert = uuid_as_text;
-        break;
-    case COLUMN_BINARY:
-    case COLUMN_UNKNOWN:
-        map_binary(arena, mapping);
-        break;
-    case COLUMN_DECIMAL:
-    case COLUMN_MONEY:
-        map_decimal(arena, mapping);
-        break;
-    case COLUMN_DATE:
-    case COLUMN_TIME:
-    case COLUMN_ZONED_TIME:
-    case COLUMN_TIMESTAMP:
-    case COLUMN_ZONED_TIMESTAMP:
-    case COLUMN_INTERVAL:
-        map_temporal(arena, mapping);
-        break;
-    }
+    const TypeRule *rule = &rules[mapping->column->type];
+    if (rule->map)
+        rule->map(arena, mapping);
+    else
+        mapping->schema = rule->name ? schema_new_named(arena, rule->type, rule->name)
+                                     : schema_new(arena, rule->type);
 }
 
 /* Zero, false, empty or the epoch: every member of a zeroed cell reads as one of them. */
@@ -147,7 +165,7 @@ static Cell make_placeholder(Arena *arena, const Mapping *mapping)
     if (mapping->schema->type == SCHEMA_BYTES && !mapping->schema->name)
         return cell_of_bytes(rest);
     if (mapping->schema->type != SCHEMA_STRING)
-        return cell_of_state(CELL_UNAVAILABLE);
+        return mapping->placeholder;
 
     /* A placeholder given in hex need not be text. */
     ByteBuffer text = {.allocator = arena->allocator};
@@ -167,8 +185,11 @@ const Mapping *mapping_new(Arena *arena, const Options *options, const Column *c
     Mapping *mapping = ARENA_NEW(arena, Mapping, 1);
     mapping->options = options;
     mapping->column = column;
+    mapping->placeholder = cell_of_state(CELL_UNAVAILABLE);
     map_type(arena, mapping);
-    mapping->schema->optional = column->nullable;
+    mapping->schema->optional = mapping->schema->optional || column->nullable;
+    /* A default that is a zero date takes the filler of a column without a default. */
+    mapping->filler = make_filler(arena, mapping);
     mapping->schema->default_value = convert_default(arena, mapping);
     mapping->filler = make_filler(arena, mapping);
     mapping->placeholder = make_placeholder(arena, mapping);
@@ -184,6 +205,7 @@ const char *mapping_apply(const Mapping *mapping, const Cell *cell, Cell *value,
                                          : "it is NULL although the column is NOT NULL. Leave the "
                                            "column out with column.exclude.list";
     case CELL_OMITTED:
+    case CELL_ZERO_DATE:
         *value = mapping->filler;
         return NULL;
     case CELL_UNAVAILABLE:

@@ -21,7 +21,7 @@ struct Mapping {
     int64_t per_second; /* the unit of a time */
     int32_t scale;      /* of a decimal */
     bool may_round;
-    Cell filler;      /* for CELL_OMITTED */
+    Cell filler;      /* for CELL_OMITTED and CELL_ZERO_DATE */
     Cell placeholder; /* for CELL_UNAVAILABLE */
 };
 

@@ -1,5 +1,7 @@
 #include "core/mapping_kinds.h"
 
+#include "core/digits.h"
+
 #include <math.h>
 
 static const char NOT_FINITE[] =
@@ -85,6 +87,16 @@ static void map_variable_scale(Arena *arena, Mapping *mapping)
     mapping->convert = as_variable_scale;
 }
 
+static Schema *decimal_schema(Arena *arena, int32_t scale, int32_t precision)
+{
+    Schema *schema = schema_new_named(arena, SCHEMA_BYTES, CONNECT_TYPE("Decimal"));
+    schema_add_parameter(arena, schema, "scale", arena_format(arena, "%d", scale));
+    if (precision > 0)
+        schema_add_parameter(arena, schema, DECIMAL_PRECISION_PARAMETER,
+                             arena_format(arena, "%d", precision));
+    return schema;
+}
+
 static void map_fixed_scale(Arena *arena, Mapping *mapping)
 {
     const Options *options = mapping->options;
@@ -96,12 +108,8 @@ static void map_fixed_scale(Arena *arena, Mapping *mapping)
     mapping->scale = is_money ? (int32_t)options->money_fraction_digits : column->scale + zeros;
     mapping->may_round = is_money && options_is_given(options, &options->money_fraction_digits);
     mapping->convert = as_unscaled;
-    mapping->schema = schema_new_named(arena, SCHEMA_BYTES, CONNECT_TYPE("Decimal"));
-    schema_add_parameter(arena, mapping->schema, "scale",
-                         arena_format(arena, "%d", mapping->scale));
-    if (!is_money)
-        schema_add_parameter(arena, mapping->schema, DECIMAL_PRECISION_PARAMETER,
-                             arena_format(arena, "%d", column->precision + zeros));
+    mapping->schema =
+        decimal_schema(arena, mapping->scale, is_money ? 0 : column->precision + zeros);
 }
 
 void map_decimal(Arena *arena, Mapping *mapping)
@@ -119,4 +127,38 @@ void map_decimal(Arena *arena, Mapping *mapping)
         mapping->convert = as_string;
         break;
     }
+}
+
+static const char *unsigned_as_decimal(const Mapping *mapping, const Cell *cell, Cell *value,
+                                       Arena *scratch)
+{
+    (void)mapping;
+    char digits[INTEGER_TEXT_MAX];
+    Bytes text = cell_of_span(digits, digits_of_unsigned(digits, (uint64_t)cell->integer)).bytes;
+    *value = cell_of_bytes(decimal_to_unscaled(scratch, decimal_from_digits(text, 0, false)));
+    return NULL;
+}
+
+static const char *unsigned_as_long(const Mapping *mapping, const Cell *cell, Cell *value,
+                                    Arena *scratch)
+{
+    (void)mapping;
+    (void)scratch;
+    *value = cell_of_integer(cell->integer);
+    return cell->integer >= 0 ? NULL
+                              : "it is too large for a signed 64-bit integer. Set "
+                                "bigint.unsigned.handling.mode=precise";
+}
+
+void map_unsigned(Arena *arena, Mapping *mapping)
+{
+    if (mapping->options->unsigned_mode == UNSIGNED_PRECISE) {
+        mapping->schema = decimal_schema(arena, 0, INTEGER_TEXT_MAX);
+        mapping->convert = unsigned_as_decimal;
+        return;
+    }
+    /* Where failures may pass, a large value turns negative as in Debezium, and keeps its bits. */
+    mapping->schema = schema_new(arena, SCHEMA_INT64);
+    mapping->convert =
+        mapping->options->converting_failure_mode == FAILURE_FAIL ? unsigned_as_long : NULL;
 }

@@ -14,13 +14,39 @@ static int64_t in_unit(const Mapping *mapping, int64_t micros)
     return mapping->per_second > MICROS_PER_SECOND ? micros * 1000 : micros / 1000;
 }
 
+/* enable.time.adjuster reads the years below 100 as two-digit years. */
+static int64_t adjusted_days(const Mapping *mapping, int64_t days)
+{
+    enum { DAYS_TO_YEAR_100 = -683003 };
+    if (!mapping->options->adjust_years || days >= DAYS_TO_YEAR_100)
+        return days;
+    Date date = calendar_date(days);
+    date.year += date.year < 70 ? 2000 : 1900;
+    return calendar_days(date);
+}
+
+static Instant adjusted_instant(const Mapping *mapping, Instant instant)
+{
+    if (mapping->options->adjust_years) {
+        int64_t days = floor_divide(instant.seconds, SECONDS_PER_DAY);
+        instant.seconds += (adjusted_days(mapping, days) - days) * SECONDS_PER_DAY;
+    }
+    return instant;
+}
+
+static const char *check_time_of_day(int64_t micros)
+{
+    return micros >= 0 && micros <= MICROS_PER_DAY
+               ? NULL
+               : "it is not a time of day. Set time.precision.mode=adaptive_time_microseconds";
+}
+
 static const char *date_as_number(const Mapping *mapping, const Cell *cell, Cell *value,
                                   Arena *scratch)
 {
-    (void)mapping;
     (void)scratch;
     if (cell->state == CELL_VALUE)
-        *value = *cell;
+        *value = cell_of_integer(adjusted_days(mapping, cell->integer));
     else
         *value =
             cell_of_integer(cell->state == CELL_INFINITY ? DATE_INFINITY : DATE_MINUS_INFINITY);
@@ -32,7 +58,7 @@ static const char *time_as_number(const Mapping *mapping, const Cell *cell, Cell
 {
     (void)scratch;
     *value = cell_of_integer(in_unit(mapping, cell->integer));
-    return NULL;
+    return mapping->schema->type == SCHEMA_INT32 ? check_time_of_day(cell->integer) : NULL;
 }
 
 static const char *timestamp_as_number(const Mapping *mapping, const Cell *cell, Cell *value,
@@ -43,7 +69,7 @@ static const char *timestamp_as_number(const Mapping *mapping, const Cell *cell,
         *value = cell_of_integer(timestamp_infinity(cell->state, mapping->per_second));
         return NULL;
     }
-    Int128 count = (Int128)cell->instant.seconds * mapping->per_second +
+    Int128 count = (Int128)adjusted_instant(mapping, cell->instant).seconds * mapping->per_second +
                    in_unit(mapping, cell->instant.micros);
     *value = cell_of_integer((int64_t)count);
     if (count > INT64_MIN && count < INT64_MAX)
@@ -88,10 +114,11 @@ static const char *as_text(const Mapping *mapping, const Cell *cell, Cell *value
     char *end;
     switch (mapping->column->type) {
     case COLUMN_DATE:
-        end = calendar_date_text(text, cell->integer);
+        end = calendar_date_text(text, adjusted_days(mapping, cell->integer));
         break;
     case COLUMN_TIMESTAMP:
-        end = calendar_instant_text(text, cell->instant, 'T', FRACTION_TRIMMED);
+        end = calendar_instant_text(text, adjusted_instant(mapping, cell->instant), 'T',
+                                    FRACTION_TRIMMED);
         break;
     case COLUMN_ZONED_TIMESTAMP:
         end = calendar_instant_text(text, cell->instant, 'T', mapping->column->scale);
@@ -100,6 +127,8 @@ static const char *as_text(const Mapping *mapping, const Cell *cell, Cell *value
         *value = cell_of_span(text, calendar_period_text(text, cell->period));
         return NULL;
     default:
+        if (check_time_of_day(cell->integer))
+            return check_time_of_day(cell->integer);
         end = calendar_time_text(text, cell->integer, FRACTION_TRIMMED);
     }
     *value = cell_of_span(text, copy_text(end, "Z"));

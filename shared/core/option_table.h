@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "core/options.h"
 
 typedef enum OptionKind {
     OPTION_HEADING, /* starts a section of the reference */
@@ -24,6 +23,8 @@ typedef enum OptionKind {
 typedef enum OptionFlag {
     OPTION_SHAPES = 1,   /* changes the output, so the plugin takes it too */
     OPTION_REQUIRED = 2, /* by the programs; the plugin works with no options */
+    OPTION_ONLY_POSTGRESQL = 4,
+    OPTION_ONLY_MYSQL = 8,
 } OptionFlag;
 
 typedef struct OptionSpec {
@@ -45,7 +46,13 @@ typedef struct OptionAlias {
     const char *value;
     const char *current_name;
     const char *current_value;
+    unsigned flags;
 } OptionAlias;
+
+static inline bool option_applies(unsigned flags, OptionScope scope)
+{
+    return !(flags & (scope == SCOPE_MYSQL ? OPTION_ONLY_POSTGRESQL : OPTION_ONLY_MYSQL));
+}
 
 extern const OptionSpec OPTION_SPECS[];
 extern const size_t OPTION_SPEC_COUNT;

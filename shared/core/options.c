@@ -23,12 +23,13 @@ typedef struct Parser {
 #define MISTAKE(parser, ...) error_add((parser)->error, ERROR_CONFIG, __VA_ARGS__)
 
 /* An exact name wins over a prefix, and a longer prefix over a shorter one. */
-static const OptionSpec *find_spec(const char *name)
+static const OptionSpec *find_spec(OptionScope scope, const char *name)
 {
     const OptionSpec *best = NULL;
     for (const OptionSpec *spec = OPTION_SPECS; spec < OPTION_SPECS + OPTION_SPEC_COUNT; spec++) {
         size_t stem = strcspn(spec->name, "*");
-        if (spec->kind == OPTION_HEADING || strncasecmp(name, spec->name, stem) != 0)
+        if (spec->kind == OPTION_HEADING || !option_applies(spec->flags, scope) ||
+            strncasecmp(name, spec->name, stem) != 0)
             continue;
         if (spec->name[stem] == '\0' && name[stem] == '\0')
             return spec;
@@ -65,7 +66,8 @@ static void refuse_unknown(Parser *parser, const char *name)
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
         size_t distance = edit_distance(OPTION_SPECS[i].name, name);
-        if (OPTION_SPECS[i].kind != OPTION_HEADING && distance < least) {
+        if (OPTION_SPECS[i].kind != OPTION_HEADING &&
+            option_applies(OPTION_SPECS[i].flags, parser->scope) && distance < least) {
             least = distance;
             nearest = OPTION_SPECS[i].name;
         }
@@ -168,8 +170,9 @@ static bool store(Parser *parser, const OptionSpec *spec, const char *value)
 }
 
 /* Brings the name and value up to date, and doubles the rank to make room for overrides. */
-static Property modernize(Arena *arena, Property property)
+static Property modernize(const Parser *parser, Property property)
 {
+    Arena *arena = parser->arena;
     static const char override_prefix[] = "producer.override.";
     property.name = text_trimmed(arena, bytes_of_text(property.name));
     property.rank *= 2;
@@ -180,12 +183,13 @@ static Property modernize(Arena *arena, Property property)
     const char *trimmed = text_trimmed(arena, bytes_of_text(property.value));
     for (const OptionAlias *alias = OPTION_ALIASES; alias < OPTION_ALIASES + OPTION_ALIAS_COUNT;
          alias++) {
-        if (strcasecmp(alias->name, property.name) == 0 &&
+        if (option_applies(alias->flags, parser->scope) &&
+            strcasecmp(alias->name, property.name) == 0 &&
             (!alias->value || strcasecmp(alias->value, trimmed) == 0))
             return (Property){alias->current_name, alias->value ? alias->current_value : trimmed,
                               property.rank};
     }
-    const OptionSpec *spec = find_spec(property.name);
+    const OptionSpec *spec = find_spec(parser->scope, property.name);
     if (!spec || spec->kind != OPTION_SECRET)
         property.value = trimmed;
     return property;
@@ -212,8 +216,8 @@ static void choose(Parser *parser, const OptionSpec *spec, Property property, co
 
 static void sort_property(Parser *parser, const Property *written, const Properties *all)
 {
-    Property property = modernize(parser->arena, *written);
-    const OptionSpec *spec = find_spec(property.name);
+    Property property = modernize(parser, *written);
+    const OptionSpec *spec = find_spec(parser->scope, property.name);
     Bytes spelling;
     if (!spec) {
         refuse_unknown(parser, property.name);
@@ -245,6 +249,8 @@ static void store_all(Parser *parser)
     Options *options = parser->options;
     for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
         const OptionSpec *spec = &OPTION_SPECS[i];
+        if (!option_applies(spec->flags, parser->scope))
+            continue;
         if (options->given[i] && *options->given[i]->value == '\0')
             options->given[i] = NULL;
         const Property *given = options->given[i];
@@ -253,7 +259,7 @@ static void store_all(Parser *parser)
                            (Property){spec->name, given->value, 0});
         if (given && store(parser, spec, given->value))
             continue;
-        if (!given && (spec->flags & OPTION_REQUIRED) && parser->scope == SCOPE_PROGRAM)
+        if (!given && (spec->flags & OPTION_REQUIRED) && parser->scope != SCOPE_PLUGIN)
             MISTAKE(parser, "%s is required.", spec->name);
         if (spec->debezium_default && options->defaults == DEFAULTS_DEBEZIUM)
             store(parser, spec, spec->debezium_default);

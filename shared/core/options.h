@@ -15,6 +15,14 @@ typedef enum BinaryMode {
     BINARY_BASE64_URL_SAFE,
     BINARY_HEX
 } BinaryMode;
+typedef enum UnsignedMode { UNSIGNED_LONG, UNSIGNED_PRECISE } UnsignedMode;
+typedef enum TlsMode {
+    TLS_DISABLED,
+    TLS_PREFERRED,
+    TLS_REQUIRED,
+    TLS_VERIFY_CA,
+    TLS_VERIFY_IDENTITY
+} TlsMode;
 typedef enum IntervalMode { INTERVAL_NUMERIC, INTERVAL_STRING } IntervalMode;
 typedef enum FailureMode { FAILURE_FAIL, FAILURE_WARN, FAILURE_SKIP } FailureMode;
 typedef enum NameMode { NAMES_AUTO, NAMES_NONE, NAMES_AVRO, NAMES_AVRO_UNICODE } NameMode;
@@ -77,6 +85,8 @@ typedef struct DatabaseOptions {
     PublicationMode publication_mode;
     int64_t status_interval_ms;
     int64_t silence_timeout_ms;
+    int64_t server_id;
+    TlsMode tls_mode;
 } DatabaseOptions;
 
 typedef struct KafkaOptions {
@@ -118,11 +128,16 @@ typedef struct Options {
     bool tombstones_on_delete;
     unsigned skipped_operations; /* a bit for each Operation */
     bool extended_headers;
+    bool include_schema_changes;
+    bool only_captured_tables_ddl;
+    bool only_captured_databases_ddl;
 
     DecimalMode decimal_mode;
     TimeMode time_mode;
     BinaryMode binary_mode;
     IntervalMode interval_mode;
+    UnsignedMode unsigned_mode;
+    bool adjust_years;
     int64_t money_fraction_digits;
     bool include_unknown_types;
     const char *placeholder_text;
@@ -142,7 +157,7 @@ typedef struct Options {
     const Property **given; /* for each declared option, the property that set it */
 } Options;
 
-typedef enum OptionScope { SCOPE_PROGRAM, SCOPE_PLUGIN } OptionScope;
+typedef enum OptionScope { SCOPE_PLUGIN, SCOPE_POSTGRESQL, SCOPE_MYSQL } OptionScope;
 
 /* Adds a line to `error` for each mistake, and gives the members at fault their defaults, so that
  * further checks can join the same report. Everything lives as long as `arena`. */

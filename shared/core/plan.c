@@ -121,7 +121,7 @@ static PlannedRoute *find_or_add_route(TablePlan *plan, Arena *scratch, const Re
 {
     Route route = {
         .topic = bytes_of_text(draft->topic),
-        .partition = PARTITION_BY_KEY,
+        .partition = draft->in_first_partition ? 0 : PARTITION_BY_KEY,
         .key = describe_side(scratch, &plan->planner->options->key, draft->key),
         .value = describe_side(scratch, &plan->planner->options->value, draft->value),
     };
@@ -153,23 +153,26 @@ static HeaderPlan compile_header(TablePlan *plan, Arena *scratch, const HeaderDr
     };
 }
 
+const RecordPlan *plan_compile_draft(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
+{
+    RecordPlan *record = ARENA_NEW(plan->arena, RecordPlan, 1);
+    record->route = find_or_add_route(plan, scratch, draft);
+    if (!draft->key_is_null)
+        record->key = program_compile(plan->arena, scratch, &plan->planner->key_writer, draft->key);
+    if (!draft->value_is_null)
+        record->value =
+            program_compile(plan->arena, scratch, &plan->planner->value_writer, draft->value);
+    record->headers = ARENA_NEW(plan->arena, HeaderPlan, draft->header_count);
+    for (; record->header_count < draft->header_count; record->header_count++)
+        record->headers[record->header_count] =
+            compile_header(plan, scratch, &draft->headers[record->header_count]);
+    return record;
+}
+
 void plan_compile_record(TablePlan *plan, RecordKind kind)
 {
     Arena scratch = {.allocator = plan->arena->allocator};
     RecordDraft draft = envelope_draft(&scratch, &plan->layout, kind);
-
-    RecordPlan *record = ARENA_NEW(plan->arena, RecordPlan, 1);
-    record->route = find_or_add_route(plan, &scratch, &draft);
-    if (!draft.key_is_null)
-        record->key = program_compile(plan->arena, &scratch, &plan->planner->key_writer, draft.key);
-    if (!draft.value_is_null)
-        record->value =
-            program_compile(plan->arena, &scratch, &plan->planner->value_writer, draft.value);
-    record->headers = ARENA_NEW(plan->arena, HeaderPlan, draft.header_count);
-    for (; record->header_count < draft.header_count; record->header_count++)
-        record->headers[record->header_count] =
-            compile_header(plan, &scratch, &draft.headers[record->header_count]);
-
-    plan->records[kind] = record;
+    plan->records[kind] = plan_compile_draft(plan, &scratch, &draft);
     arena_free(&scratch);
 }

@@ -51,6 +51,7 @@ Planner planner_new(const Options *options, const Connector *connector, const ch
  * where the options do not fit the table. */
 TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error);
 
+const RecordPlan *plan_compile_draft(TablePlan *plan, Arena *scratch, const RecordDraft *draft);
 void plan_compile_record(TablePlan *plan, RecordKind kind);
 
 /* Compiled at first use, since most tables see only a few kinds. */

@@ -14,6 +14,8 @@ typedef enum SchemaType {
     SCHEMA_STRING,
     SCHEMA_BYTES,
     SCHEMA_STRUCT,
+    SCHEMA_ARRAY,
+    SCHEMA_MAP, /* with strings as keys */
 } SchemaType;
 
 typedef struct SchemaParameter {
@@ -37,6 +39,7 @@ typedef struct Schema {
     size_t parameter_count;
     SchemaField *fields;
     size_t field_count;
+    const struct Schema *items; /* of an array, or the values of a map */
 } Schema;
 
 #define CONNECT_TYPE(name) "org.apache.kafka.connect.data." name

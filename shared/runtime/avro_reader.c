@@ -101,6 +101,22 @@ static avro_schema_t parse_record(SchemaParser *parser, json_object *type, const
     return record;
 }
 
+static avro_schema_t parse_list(SchemaParser *parser, json_object *type, const char *space,
+                                int depth, Schema *schema)
+{
+    bool is_map = strcmp(json_member_text(type, "type"), "map") == 0;
+    Schema *items = ARENA_NEW(parser->arena, Schema, 1);
+    avro_schema_t item = parse_type(
+        parser, json_object_object_get(type, is_map ? "values" : "items"), space, depth + 1, items);
+    if (!item)
+        return NULL;
+    schema->type = is_map ? SCHEMA_MAP : SCHEMA_ARRAY;
+    schema->items = items;
+    avro_schema_t list = is_map ? avro_schema_map(item) : avro_schema_array(item);
+    avro_schema_decref(item);
+    return list;
+}
+
 static avro_schema_t parse_type(SchemaParser *parser, json_object *type, const char *space,
                                 int depth, Schema *schema)
 {
@@ -119,6 +135,8 @@ static avro_schema_t parse_type(SchemaParser *parser, json_object *type, const c
     }
     if (strcmp(name, "record") == 0)
         return parse_record(parser, type, space, depth, schema);
+    if (strcmp(name, "array") == 0 || strcmp(name, "map") == 0)
+        return parse_list(parser, type, space, depth, schema);
     for (size_t i = 0; i < COUNT_OF(PRIMITIVES); i++) {
         if (strcmp(name, PRIMITIVES[i].name) == 0) {
             schema->type = PRIMITIVES[i].type;
@@ -191,6 +209,25 @@ static int to_fields(const Schema *schema, const avro_value_t *record, Cell *cel
     return 0;
 }
 
+static int to_items(const Schema *schema, const avro_value_t *list, Cell *cell, Arena *scratch)
+{
+    if (avro_value_get_size(list, &cell->list.count))
+        return EINVAL;
+    Cell *next = arena_take(scratch, 2 * cell->list.count * sizeof *next);
+    cell->list.items = next;
+    for (size_t i = 0; i < cell->list.count; i++) {
+        avro_value_t item;
+        const char *key = "";
+        if (avro_value_get_by_index(list, i, &item, &key))
+            return EINVAL;
+        if (schema->type == SCHEMA_MAP)
+            *next++ = cell_of_text(key);
+        if (to_cell(schema->items, item, next++, scratch))
+            return EINVAL;
+    }
+    return 0;
+}
+
 static int to_cell(const Schema *schema, avro_value_t value, Cell *cell, Arena *scratch)
 {
     avro_value_t either = value;
@@ -232,6 +269,9 @@ static int to_cell(const Schema *schema, avro_value_t value, Cell *cell, Arena *
         return avro_value_get_bytes(&value, (const void **)&cell->bytes.data, &cell->bytes.length);
     case SCHEMA_STRUCT:
         return to_fields(schema, &value, cell, scratch);
+    case SCHEMA_ARRAY:
+    case SCHEMA_MAP:
+        return to_items(schema, &value, cell, scratch);
     }
     return status;
 }

@@ -80,7 +80,7 @@ static bool execute_run(Invocation *invocation, Error *error)
         properties_add(arena, &invocation->properties, (Property){"format", "avro", RANK_FLAG + 1});
 
     Options options;
-    options_parse(arena, &invocation->properties, SCOPE_PROGRAM, &options, error);
+    options_parse(arena, &invocation->properties, invocation->kind->scope, &options, error);
     TopicRules rules = topic_rules_parse(arena, &options.kafka, error);
     invocation->kind->check_options(&options, error);
     check_destination(invocation, &options, error);
@@ -116,7 +116,7 @@ static bool execute_help(Invocation *invocation, Error *error)
         help_print_usage(invocation->kind);
     else if (strcmp(invocation->operands[0], "properties") == 0)
         help_print_properties();
-    else if (!help_print_matching(invocation->operands[0]))
+    else if (!help_print_matching(invocation->kind->scope, invocation->operands[0]))
         return FAIL(error, ERROR_CONFIG,
                     "No property's name holds \"%s\". \"help properties\" lists them all.",
                     invocation->operands[0]);

@@ -1,10 +1,10 @@
 #include "runtime/config.h"
 
 #include "core/utf8.h"
+#include "runtime/json.h"
 #include "runtime/system.h"
 
 #include <errno.h>
-#include <json-c/json.h>
 #include <stdlib.h>
 
 static int line_at(Bytes text, size_t offset)
@@ -56,8 +56,7 @@ static void add_json_object(Arena *arena, const char *path, json_object *object,
 {
     json_object *config = json_object_object_get(object, "config");
     bool is_wrapper = json_object_is_type(config, json_type_object);
-    json_object_iter member;
-    json_object_object_foreachC(object, member) {
+    JSON_FOR_EACH(object, member) {
         if (is_wrapper && member.val == config)
             add_json_object(arena, path, config, rank, properties, error);
         else if (!is_wrapper ||

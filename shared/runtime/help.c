@@ -60,13 +60,20 @@ static void print_meaning(const OptionSpec *spec)
     }
 }
 
+static const char *database_mark(unsigned flags)
+{
+    return flags & OPTION_ONLY_POSTGRESQL ? " (PostgreSQL)"
+           : flags & OPTION_ONLY_MYSQL    ? " (MySQL)"
+                                          : "";
+}
+
 static void print_kind(OptionKind kind, const char *title)
 {
     printf("\n## %s\n\n| Property | |\n|---|---|\n", title);
     for (const OptionSpec *spec = OPTION_SPECS; spec < OPTION_SPECS + OPTION_SPEC_COUNT; spec++) {
         if (spec->kind != kind)
             continue;
-        printf("| `%s` | ", spec->name);
+        printf("| `%s`%s | ", spec->name, database_mark(spec->flags));
         print_meaning(spec);
         printf(" |\n");
     }
@@ -87,7 +94,9 @@ void help_print_properties(void)
         if (spec->kind == OPTION_HEADING) {
             printf("\n## %s\n\n| Property | Default | Meaning |\n|---|---|---|\n", spec->name);
         } else if (spec->kind != OPTION_IGNORED && spec->kind != OPTION_UNSUPPORTED) {
-            printf("| `%s`%s | ", spec->name, spec->flags & OPTION_SHAPES ? " †" : "");
+            bool for_plugin =
+                (spec->flags & OPTION_SHAPES) && option_applies(spec->flags, SCOPE_PLUGIN);
+            printf("| `%s`%s%s | ", spec->name, for_plugin ? " †" : "", database_mark(spec->flags));
             print_default(spec);
             printf(" | ");
             print_meaning(spec);
@@ -105,11 +114,12 @@ void help_print_properties(void)
     }
 }
 
-bool help_print_matching(const char *part)
+bool help_print_matching(OptionScope scope, const char *part)
 {
     bool found = false;
     for (const OptionSpec *spec = OPTION_SPECS; spec < OPTION_SPECS + OPTION_SPEC_COUNT; spec++) {
-        if (spec->kind == OPTION_HEADING || !strcasestr(spec->name, part))
+        if (spec->kind == OPTION_HEADING || !option_applies(spec->flags, scope) ||
+            !strcasestr(spec->name, part))
             continue;
         printf("%s  ", spec->name);
         print_default(spec);

@@ -8,4 +8,4 @@ void help_print_usage(const SourceKind *kind);
 void help_print_properties(void);
 
 /* Each property whose name holds `part`. False if there is none. */
-bool help_print_matching(const char *part);
+bool help_print_matching(OptionScope scope, const char *part);

@@ -3,6 +3,8 @@
 #include "runtime/kafka_admin.h"
 #include "runtime/system.h"
 
+#include <stdlib.h>
+
 bool kafka_position_prepare(rd_kafka_t *client, const KafkaOptions *options, Error *error)
 {
     /* Only closed segments are compacted, and each start reads the whole topic. */
@@ -26,33 +28,42 @@ bool kafka_position_prepare(rd_kafka_t *client, const KafkaOptions *options, Err
                          options->position_topic);
 }
 
-/* Returns the code that ended the reading. */
-static rd_kafka_resp_err_t read_to_end(Arena *arena, rd_kafka_topic_t *topic, Bytes key,
-                                       int timeout_millis, Bytes *position)
+const char *kafka_position_key(Arena *arena, const char *connector, const char *entry)
 {
-    ByteBuffer latest = {.allocator = HEAP};
-    bool found = false;
+    return arena_format(arena, "%s%s%s", connector, *entry ? "/" : "", entry);
+}
+
+static void note_value(const rd_kafka_message_t *message, const char *connector,
+                       json_object *values)
+{
+    char *key = heap_text((Bytes){message->key ? message->key : "", message->key_len});
+    if (strncmp(key, connector, strlen(connector)) == 0)
+        json_object_object_add(values, key,
+                               message->payload
+                                   ? json_object_new_string_len(message->payload, (int)message->len)
+                                   : NULL);
+    free(key);
+}
+
+/* Returns the code that ended the reading. */
+static rd_kafka_resp_err_t read_to_end(rd_kafka_topic_t *topic, const char *connector,
+                                       int timeout_millis, json_object *values)
+{
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     while (!code) {
         rd_kafka_message_t *message = rd_kafka_consume(topic, POSITION_PARTITION, timeout_millis);
         code = message ? message->err : RD_KAFKA_RESP_ERR__TIMED_OUT;
-        if (!code && bytes_equal((Bytes){message->key, message->key_len}, key)) {
-            found = message->payload != NULL;
-            latest.length = 0;
-            buffer_put(&latest, (Bytes){message->payload, message->len});
-        }
+        if (!code)
+            note_value(message, connector, values);
         if (message)
             rd_kafka_message_destroy(message);
     }
-    *position = buffer_move_to(&latest, arena);
-    if (!found)
-        *position = (Bytes){NULL, 0};
     return code;
 }
 
 /* The simple consumer needs no group, and so no rights beyond the topic. */
-bool kafka_position_load(Arena *arena, const KafkaOptions *options, const char *connector,
-                         Bytes *position, Error *error)
+bool kafka_position_load(const KafkaOptions *options, const char *connector, json_object *values,
+                         Error *error)
 {
     rd_kafka_t *consumer = kafka_consumer_new(options, error);
     if (!consumer)
@@ -61,8 +72,7 @@ bool kafka_position_load(Arena *arena, const KafkaOptions *options, const char *
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__FAIL;
     if (topic) {
         rd_kafka_consume_start(topic, POSITION_PARTITION, RD_KAFKA_OFFSET_BEGINNING);
-        code = read_to_end(arena, topic, bytes_of_text(connector), (int)options->start_timeout_ms,
-                           position);
+        code = read_to_end(topic, connector, (int)options->start_timeout_ms, values);
         rd_kafka_consume_stop(topic, POSITION_PARTITION);
         rd_kafka_topic_destroy(topic);
         if (code != RD_KAFKA_RESP_ERR__PARTITION_EOF)

@@ -45,7 +45,8 @@ typedef struct KafkaSink {
     size_t unacknowledged[2];
     int counter_in_use;
     CheckpointStage stage;
-    const char *position;
+    const Properties *entries;
+    json_object *loaded;
 } KafkaSink;
 
 static const ConverterOptions *converter_of(const Options *options, int side)
@@ -125,18 +126,44 @@ static bool deliver(Sink *sink, Bytes message, Error *error)
     return frame_walker_walk(&((KafkaSink *)sink)->walker, message, error);
 }
 
-static bool load_position(Sink *sink, Arena *arena, Bytes *position, Error *error)
+static bool load(Sink *sink, Arena *arena, const char *name, Bytes *text, Error *error)
 {
-    const Options *options = ((KafkaSink *)sink)->options;
-    return kafka_position_load(arena, &options->kafka, options->name, position, error);
+    KafkaSink *kafka = (KafkaSink *)sink;
+    const Options *options = kafka->options;
+    if (!*name) {
+        json_object_put(kafka->loaded);
+        kafka->loaded = json_object_new_object();
+        if (!kafka_position_load(&options->kafka, options->name, kafka->loaded, error))
+            return false;
+    }
+    json_object *value =
+        json_object_object_get(kafka->loaded, kafka_position_key(arena, options->name, name));
+    *text = value ? bytes_of_text(json_object_get_string(value)) : (Bytes){NULL, 0};
+    return true;
 }
 
-static void checkpoint(Sink *sink, const char *position)
+static bool send_entries(KafkaSink *kafka, size_t *unacknowledged, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    bool sent = true;
+    for (size_t i = 0; i < kafka->entries->count && sent; i++) {
+        const Property *entry = &kafka->entries->items[i];
+        Record record = {
+            .key = bytes_of_text(kafka_position_key(&arena, kafka->options->name, entry->name)),
+            .value = bytes_of_text(entry->value)};
+        sent = producer_send(kafka->producer, kafka->position_topic, POSITION_PARTITION, &record,
+                             unacknowledged, error);
+    }
+    arena_free(&arena);
+    return sent;
+}
+
+static void checkpoint(Sink *sink, const Properties *entries)
 {
     KafkaSink *kafka = (KafkaSink *)sink;
     kafka->counter_in_use = !kafka->counter_in_use;
     kafka->stage = STAGE_AWAITING_RECORDS;
-    kafka->position = position;
+    kafka->entries = entries;
 }
 
 static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
@@ -152,10 +179,7 @@ static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
         *stored = true;
         return true;
     }
-    Record record = {.key = bytes_of_text(kafka->options->name),
-                     .value = bytes_of_text(kafka->position)};
-    if (!producer_send(kafka->producer, kafka->position_topic, POSITION_PARTITION, &record, awaited,
-                       error))
+    if (!send_entries(kafka, awaited, error))
         return false;
     kafka->stage = STAGE_AWAITING_POSITION;
     return true;
@@ -165,6 +189,7 @@ static void close_sink(Sink *sink)
 {
     KafkaSink *kafka = (KafkaSink *)sink;
     frame_walker_free(&kafka->walker);
+    json_object_put(kafka->loaded);
     producer_close(kafka->producer);
     for (int side = KEY; side < SIDE_COUNT; side++) {
         registry_close(kafka->registries[side]);
@@ -210,7 +235,7 @@ Sink *kafka_sink_open(Arena *arena, const Options *options, const TopicRules *ru
     static const FrameHandler handler = {open_route, close_route, take_record};
     KafkaSink *kafka = ARENA_NEW(arena, KafkaSink, 1);
     *kafka = (KafkaSink){
-        .sink = {load_position, deliver, checkpoint, poll_sink, close_sink,
+        .sink = {load, deliver, checkpoint, poll_sink, close_sink,
                  arena_format(arena, "the topic %s", options->kafka.position_topic)},
         .options = options,
         .rules = rules,

@@ -1,16 +1,27 @@
-/* The stored form of a position: the source's own object, with a format version and its owner. */
+/* The stored form of a position: the source's own object, with a format version and its owner.
+ *
+ * What is large and seldom changes goes in the object's member "parts", as objects that are
+ * replaced and never changed. Each is stored apart, and only when it is new. It alternates between
+ * two places, and the position says which one holds, so the position and its parts change together
+ * or not at all. */
 #pragma once
 
-#include "core/buffer.h"
-#include "core/error.h"
-
 #include "runtime/json.h"
+#include "runtime/sink.h"
 
-enum { POSITION_FORMAT_VERSION = 1, POSITION_SIZE_MAX = 1024 * 1024 };
+enum { POSITION_FORMAT_VERSION = 1 };
 
-/* On the heap. */
-char *position_format(const char *connector, json_object *source);
+/* All NULL where none is stored. */
+typedef struct StoredPosition {
+    json_object *source;
+    json_object *places; /* for each part, "a" or "b" */
+    char *summary;       /* the source's object without its parts, for the log */
+} StoredPosition;
 
-/* The source's object, or NULL. `place` says where the text was stored. */
-json_object *position_parse(const char *connector, const char *text, const char *place,
-                            Error *error);
+bool position_load(Sink *sink, const char *connector, StoredPosition *stored, Error *error);
+
+/* Takes over `source`, and adds to `entries` what a sink must store to get there from `stored`. */
+StoredPosition position_prepare(Arena *arena, const char *connector, const StoredPosition *stored,
+                                json_object *source, Properties *entries);
+
+void position_free(StoredPosition *stored);

@@ -34,9 +34,10 @@ typedef struct Run {
     bool streaming;
     bool over;
 
-    json_object *stored;
-    json_object *storing; /* NULL unless a checkpoint is under way */
-    char *storing_text;
+    StoredPosition stored;
+    StoredPosition storing; /* empty unless a checkpoint is under way */
+    Properties entries;
+    Arena entry_arena;
     int64_t checkpoint_due;
 } Run;
 
@@ -68,13 +69,15 @@ static void begin_checkpoint(Run *run)
     json_object *position;
     WITH_SOURCE(run, position = run->source->position(run->source));
     run->checkpoint_due = clock_millis() + run->options->position_interval_ms;
-    if (json_object_equal(position, run->stored)) {
+    if (json_object_equal(position, run->stored.source)) {
         json_object_put(position);
         return;
     }
-    run->storing = position;
-    run->storing_text = position_format(run->options->name, position);
-    run->sink->checkpoint(run->sink, run->storing_text);
+    run->entries = (Properties){0};
+    arena_reset(&run->entry_arena);
+    run->storing = position_prepare(&run->entry_arena, run->options->name, &run->stored, position,
+                                    &run->entries);
+    run->sink->checkpoint(run->sink, &run->entries);
 }
 
 static bool poll_sink(Run *run, int wait_millis, Error *error)
@@ -84,18 +87,16 @@ static bool poll_sink(Run *run, int wait_millis, Error *error)
         return false;
     if (!stored)
         return true;
-    json_object_put(run->stored);
-    free(run->storing_text);
+    position_free(&run->stored);
     run->stored = run->storing;
-    run->storing = NULL;
-    run->storing_text = NULL;
-    WITH_SOURCE(run, if (run->streaming) run->source->confirm(run->source, run->stored));
+    run->storing = (StoredPosition){0};
+    WITH_SOURCE(run, if (run->streaming) run->source->confirm(run->source, run->stored.source));
     return true;
 }
 
 static bool await_checkpoint(Run *run, int64_t deadline, Error *error)
 {
-    while (run->storing)
+    while (run->storing.source)
         if (!poll_sink(run, IDLE_MILLIS, error) || clock_millis() > deadline)
             return false;
     return true;
@@ -112,7 +113,7 @@ static bool settle(Run *run, int64_t deadline, Error *error)
 
 static bool tend(Run *run, Error *error)
 {
-    if (!run->storing && clock_millis() >= run->checkpoint_due)
+    if (!run->storing.source && clock_millis() >= run->checkpoint_due)
         begin_checkpoint(run);
     return poll_sink(run, 0, error);
 }
@@ -127,7 +128,7 @@ static void wait_for_source(Run *run, bool after_small_message)
         return;
     }
     WITH_SOURCE(run, readable.fd = run->source->socket(run->source));
-    poll(&readable, 1, run->storing ? TEND_MILLIS : IDLE_MILLIS);
+    poll(&readable, 1, run->storing.source ? TEND_MILLIS : IDLE_MILLIS);
 }
 
 static bool deliver(Run *run, Bytes message, Error *error)
@@ -152,7 +153,8 @@ static Outcome stream(Run *run, Error *error)
         WITH_SOURCE(run, result = run->source->read(run->source, &message, error));
         if (result == READ_CAUGHT_UP || result == READ_FAILED)
             return result == READ_FAILED ? OUTCOME_SOURCE_FAILED : OUTCOME_DONE;
-        if (result == READ_MESSAGE && !deliver(run, message, error))
+        if ((result == READ_MESSAGE && !deliver(run, message, error)) ||
+            (result == READ_STORE_FIRST && !settle(run, INT64_MAX, error)))
             return OUTCOME_SINK_FAILED;
         if (result == READ_IDLE || clock_millis() >= tend_due) {
             tend_due = clock_millis() + TEND_MILLIS;
@@ -166,11 +168,33 @@ static Outcome stream(Run *run, Error *error)
     return OUTCOME_DONE;
 }
 
+static Outcome connect_at_stored_position(Run *run, Error *error)
+{
+    Source *source = run->source;
+    if (!position_load(run->sink, run->options->name, &run->stored, error))
+        return OUTCOME_SINK_FAILED;
+    while (!source->connect(source, run->stored.source, error)) {
+        /* An instance that was just ending may have moved both the position and the source on. */
+        json_object *refused = json_object_get(run->stored.source);
+        Error unused;
+        bool moved = error->kind == ERROR_PERMANENT &&
+                     position_load(run->sink, run->options->name, &run->stored, &unused) &&
+                     !json_object_equal(refused, run->stored.source);
+        json_object_put(refused);
+        if (!moved)
+            return OUTCOME_SOURCE_FAILED;
+        source->disconnect(source);
+    }
+    *error = (Error){0};
+    return OUTCOME_DONE;
+}
+
 static Outcome open_stream(Run *run, Error *error)
 {
     Source *source = run->source;
-    if (!source->connect(source, run->stored, error))
-        return OUTCOME_SOURCE_FAILED;
+    Outcome outcome = connect_at_stored_position(run, error);
+    if (outcome != OUTCOME_DONE)
+        return outcome;
     if (!settle(run, INT64_MAX, error))
         return OUTCOME_SINK_FAILED;
     if (!source->start(source, error))
@@ -179,22 +203,30 @@ static Outcome open_stream(Run *run, Error *error)
     return settle(run, INT64_MAX, error) ? OUTCOME_DONE : OUTCOME_SINK_FAILED;
 }
 
+static Outcome wind_down(Run *run, Outcome outcome, Error *error)
+{
+    Error later;
+    if (outcome == OUTCOME_DONE)
+        return settle(run, INT64_MAX, error) ? outcome : OUTCOME_SINK_FAILED;
+    /* Once the connection is lost another instance may have taken over, so nothing new is stored.
+     */
+    if (outcome == OUTCOME_SOURCE_FAILED && error->kind == ERROR_TRANSIENT)
+        return await_checkpoint(run, INT64_MAX, error) && poll_sink(run, 0, error)
+                   ? outcome
+                   : OUTCOME_SINK_FAILED;
+    settle(run, clock_millis() + SETTLE_AFTER_FAILURE_MILLIS, &later);
+    return outcome;
+}
+
 /* One connection to the database, from its start to its end. */
 static Outcome run_connection(Run *run, bool *streamed, Error *error)
 {
     Outcome outcome = open_stream(run, error);
     *streamed = outcome == OUTCOME_DONE;
     if (*streamed) {
-        log_line("streaming from %s", json_text(run->stored));
+        log_line("streaming from %s", run->stored.summary);
         stop_set_graceful(true);
-        outcome = stream(run, error);
-        Error late;
-        bool will_go_on = outcome == OUTCOME_DONE ||
-                          (outcome == OUTCOME_SOURCE_FAILED && error->kind == ERROR_TRANSIENT);
-        if (!will_go_on)
-            settle(run, clock_millis() + SETTLE_AFTER_FAILURE_MILLIS, &late);
-        else if (!settle(run, INT64_MAX, error))
-            outcome = OUTCOME_SINK_FAILED;
+        outcome = wind_down(run, stream(run, error), error);
         stop_set_graceful(false);
     }
     WITH_SOURCE(run, run->streaming = false);
@@ -223,9 +255,8 @@ static bool run_with_reconnects(Run *run, Error *error)
         if (curable && stop_is_requested())
             return true;
         if (!ever_streamed || !curable || retries++ == run->options->max_retries) {
-            if (ever_streamed)
-                error_add(error, error->kind, "The next run starts from %s.",
-                          json_text(run->stored));
+            if (ever_streamed && run->stored.summary)
+                error_add(error, error->kind, "The next run starts from %s.", run->stored.summary);
             return false;
         }
         log_line("%s Reconnecting in %" PRId64 " ms.", error->message, pause);
@@ -235,17 +266,6 @@ static bool run_with_reconnects(Run *run, Error *error)
     }
 }
 
-static bool load_position(Run *run, Error *error)
-{
-    Arena arena = {.allocator = HEAP};
-    Bytes text;
-    bool loaded = run->sink->load_position(run->sink, &arena, &text, error) &&
-                  (!text.data || (run->stored = position_parse(run->options->name, text.data,
-                                                               run->sink->position_place, error)));
-    arena_free(&arena);
-    return loaded;
-}
-
 bool run_pipeline(const Options *options, Source *source, Sink *sink, Error *error)
 {
     Run run = {.options = options,
@@ -253,8 +273,7 @@ bool run_pipeline(const Options *options, Source *source, Sink *sink, Error *err
                .source = source,
                .lock = PTHREAD_MUTEX_INITIALIZER,
                .ended = PTHREAD_COND_INITIALIZER};
-    if (!load_position(&run, error))
-        return false;
+    run.entry_arena.allocator = HEAP;
 
     /* Signals are for the main thread, whose waits they should end. */
     sigset_t all;
@@ -271,8 +290,8 @@ bool run_pipeline(const Options *options, Source *source, Sink *sink, Error *err
     WITH_SOURCE(&run, run.over = true);
     pthread_cond_signal(&run.ended);
     pthread_join(keeper, NULL);
-    json_object_put(run.stored);
-    json_object_put(run.storing);
-    free(run.storing_text);
+    position_free(&run.stored);
+    position_free(&run.storing);
+    arena_free(&run.entry_arena);
     return done;
 }

@@ -1,20 +1,19 @@
 /* A destination, which also keeps the position. Its functions may block. */
 #pragma once
 
-#include "core/buffer.h"
-#include "core/error.h"
+#include "core/properties.h"
 
 typedef struct Sink Sink;
 
 struct Sink {
-    /* Gives missing bytes if none is stored. */
-    bool (*load_position)(Sink *sink, Arena *arena, Bytes *position, Error *error);
+    /* An entry of the stored position, or missing bytes. The one named "" is loaded first. */
+    bool (*load)(Sink *sink, Arena *arena, const char *name, Bytes *text, Error *error);
 
     bool (*deliver)(Sink *sink, Bytes message, Error *error);
 
-    /* Stores `position` once all that was delivered before is acknowledged. There is one at a time,
-     * and its text is good until it is stored. */
-    void (*checkpoint)(Sink *sink, const char *position);
+    /* Stores the entries, in order, once all that was delivered before is acknowledged. There is
+     * one checkpoint at a time, and its entries are good until it is stored. */
+    void (*checkpoint)(Sink *sink, const Properties *entries);
 
     /* Makes progress, waiting for at most about `wait_millis`. Sets `stored` when the checkpoint
      * is. */

@@ -8,8 +8,9 @@
 
 typedef enum ReadResult {
     READ_MESSAGE,
-    READ_IDLE,      /* wait for the socket */
-    READ_CAUGHT_UP, /* all that was committed before the first connection has been read */
+    READ_IDLE,        /* wait for the socket */
+    READ_CAUGHT_UP,   /* all that was committed before the first connection has been read */
+    READ_STORE_FIRST, /* what comes next depends on the present position, so store it */
     READ_FAILED,
 } ReadResult;
 
@@ -45,6 +46,7 @@ struct Source {
 typedef struct SourceKind {
     const char *program;
     const char *database;
+    OptionScope scope;
 
     /* Adds a line to `error` for each mistake that only this source can see. */
     void (*check_options)(const Options *options, Error *error);

@@ -1,7 +1,6 @@
 #include "runtime/stdout_sink.h"
 
 #include "core/names.h"
-#include "runtime/position.h"
 #include "runtime/printer.h"
 #include "runtime/system.h"
 
@@ -17,16 +16,22 @@ typedef struct StdoutSink {
     Sink sink;
     Printer printer;
     const char *path;
-    const char *draft_path;
     const char *folder;
-    const char *checkpoint;
+    const Properties *checkpoint;
 } StdoutSink;
 
-static bool load_position(Sink *sink, Arena *arena, Bytes *position, Error *error)
+enum { ENTRY_SIZE_MAX = 64 * 1024 * 1024 };
+
+static const char *entry_path(const StdoutSink *out, Arena *arena, const char *name)
 {
-    const char *path = ((StdoutSink *)sink)->path;
+    return arena_format(arena, "%s%s%s", out->path, *name ? "." : "", name);
+}
+
+static bool load(Sink *sink, Arena *arena, const char *name, Bytes *position, Error *error)
+{
+    const char *path = entry_path((StdoutSink *)sink, arena, name);
     *position = (Bytes){NULL, 0};
-    return read_file(arena, path, POSITION_SIZE_MAX, position) || errno == ENOENT ||
+    return read_file(arena, path, ENTRY_SIZE_MAX, position) || errno == ENOENT ||
            FAIL(error, ERROR_CONFIG,
                 "Cannot read the position in %s: %s. Check offset.storage.file.filename.", path,
                 strerror(errno));
@@ -37,9 +42,9 @@ static bool deliver(Sink *sink, Bytes message, Error *error)
     return printer_put(&((StdoutSink *)sink)->printer, message, error);
 }
 
-static void checkpoint(Sink *sink, const char *position)
+static void checkpoint(Sink *sink, const Properties *entries)
 {
-    ((StdoutSink *)sink)->checkpoint = position;
+    ((StdoutSink *)sink)->checkpoint = entries;
 }
 
 static bool write_and_sync(const char *path, int flags, const char *text)
@@ -61,14 +66,21 @@ static bool store_position(StdoutSink *out, Error *error)
         out->printer.write_errno = errno;
         return printer_flush(&out->printer, error);
     }
-    if (write_and_sync(out->draft_path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW,
-                       out->checkpoint) &&
-        rename(out->draft_path, out->path) == 0 &&
-        write_and_sync(out->folder, O_RDONLY | O_DIRECTORY, ""))
-        return true;
-    return FAIL(error, ERROR_TRANSIENT,
-                "Cannot store the position in %s: %s. Check offset.storage.file.filename.",
-                out->path, strerror(errno));
+    Arena arena = {.allocator = HEAP};
+    const char *draft = entry_path(out, &arena, "new");
+    bool stored = true;
+    for (size_t i = 0; i < out->checkpoint->count && stored; i++) {
+        const Property *entry = &out->checkpoint->items[i];
+        stored = write_and_sync(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, entry->value) &&
+                 rename(draft, entry_path(out, &arena, entry->name)) == 0 &&
+                 write_and_sync(out->folder, O_RDONLY | O_DIRECTORY, "");
+    }
+    if (!stored)
+        error_set(error, ERROR_TRANSIENT,
+                  "Cannot store the position in %s: %s. Check offset.storage.file.filename.",
+                  out->path, strerror(errno));
+    arena_free(&arena);
+    return stored;
 }
 
 static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
@@ -123,9 +135,8 @@ Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error)
     if (!path)
         return NULL;
     StdoutSink *out = ARENA_NEW(arena, StdoutSink, 1);
-    out->sink = (Sink){load_position, deliver, checkpoint, poll_sink, close_sink, path};
+    out->sink = (Sink){load, deliver, checkpoint, poll_sink, close_sink, path};
     out->path = path;
-    out->draft_path = arena_format(arena, "%s.new", path);
     out->folder = dirname(arena_copy_text(arena, path));
     printer_init(&out->printer, options->format == ENCODING_JSON ? PRINT_LINES
                                 : isatty(STDOUT_FILENO)          ? PRINT_READABLE

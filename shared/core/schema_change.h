@@ -1,0 +1,40 @@
+/* The records of the schema-change topic. */
+#pragma once
+
+#include "core/envelope.h"
+
+enum { NOT_DECLARED = -1 };
+
+/* A column as DDL declares it. Texts may be NULL, apart from the first two. */
+typedef struct DeclaredColumn {
+    const char *name;
+    const char *type_name;
+    const char *charset;
+    const char *default_expression;
+    int32_t jdbc_type;
+    int64_t length; /* or NOT_DECLARED, like `scale` */
+    int64_t scale;
+    bool optional;
+    bool generated;
+    const char **labels;
+    size_t label_count;
+} DeclaredColumn;
+
+typedef struct DeclaredTable {
+    const char *charset;
+    const char **key;
+    size_t key_count;
+    DeclaredColumn *columns;
+    size_t column_count;
+} DeclaredTable;
+
+typedef struct SchemaChange {
+    const char *ddl;
+    const char *type;           /* CREATE, ALTER or DROP; NULL leaves tableChanges empty */
+    const char *table_name;     /* with `type` */
+    const DeclaredTable *table; /* NULL for DROP */
+} SchemaChange;
+
+/* The layout's table has no columns. It names the database, and what `source.table` shows. */
+RecordDraft schema_change_draft(Arena *arena, const TableLayout *layout,
+                                const SchemaChange *change);
