@@ -1,5 +1,6 @@
 PREFIX ?= /usr/local
 PG_CONFIG ?= pg_config
+MYSQL_CONFIG ?= mysql_config
 CFLAGS ?= -O2 -g -flto=auto
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wvla \
@@ -12,6 +13,9 @@ CORE_LIBS = -lpcre2-8 -lz
 RUNTIME_PACKAGES = rdkafka json-c libcurl
 RUNTIME_LIBS = $(shell pkg-config --libs $(RUNTIME_PACKAGES)) -lavro -pthread $(CORE_LIBS)
 LIBRARY_HEADERS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(RUNTIME_PACKAGES) libpq))
+MYSQL_HEADERS = $(patsubst -I%,-isystem %,$(shell $(MYSQL_CONFIG) --include))
+MYSQL_LIBS = $(filter -L% -lmariadb -lmysqlclient,$(shell $(MYSQL_CONFIG) --libs))
+SIDECAR_LIBS = -lzstd $(RUNTIME_LIBS)
 PLUGIN_BUILD = build/pg$(shell $(PG_CONFIG) --version | sed 's/^PostgreSQL \([0-9]*\).*/\1/')
 PLUGIN_MAKE = $(MAKE) -C $(PLUGIN_BUILD) -f $(CURDIR)/pg_decoder/plugin/Makefile PG_CONFIG=$(PG_CONFIG)
 CACHE = $(shell regress/install.sh --print-cache)
@@ -22,11 +26,12 @@ JOBS = -j$(shell nproc)
 CORE = $(wildcard shared/core/*.c)
 RUNTIME = $(wildcard shared/runtime/*.c)
 RELAY = $(wildcard pg_decoder/relay/*.c)
+SIDECAR = $(wildcard mysql_sidecar/*.c)
 PLUGIN = $(wildcard pg_decoder/plugin/*.c)
 UNIT_TESTS = $(wildcard regress/unit/test_*.c)
 UNIT_SUPPORT = $(filter-out $(UNIT_TESTS),$(wildcard regress/unit/*.c))
-PORTABLE_C = $(CORE) $(RUNTIME) $(RELAY) $(UNIT_TESTS) $(UNIT_SUPPORT)
-HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h regress/unit/*.h)
+PORTABLE_C = $(CORE) $(RUNTIME) $(RELAY) $(SIDECAR) $(UNIT_TESTS) $(UNIT_SUPPORT)
+HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h mysql_sidecar/*.h regress/unit/*.h)
 SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh)
 
 .PHONY: all plugin install clean demo demo-kafka test test-builds test-unit test-scenarios test-long \
@@ -34,7 +39,7 @@ SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh)
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 
-all: build/rowcast-pg plugin
+all: build/rowcast-pg build/rowcast-mysql plugin
 
 plugin:
 	@mkdir -p $(PLUGIN_BUILD)
@@ -43,9 +48,15 @@ plugin:
 build/rowcast-pg: $(patsubst %.c,build/release/%.o,$(RELAY) $(RUNTIME) $(CORE))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libpq) $(RUNTIME_LIBS)
 
+build/rowcast-mysql: $(patsubst %.c,build/release/%.o,$(SIDECAR) $(RUNTIME) $(CORE))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MYSQL_LIBS) $(SIDECAR_LIBS)
+
+build/release/mysql_sidecar/%.o build/sanitized/mysql_sidecar/%.o build/lint/mysql_sidecar/%.ok: \
+	LIBRARY_HEADERS += $(MYSQL_HEADERS) -Wno-unused-parameter
+
 build/release/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(LIBRARY_HEADERS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # cmocka hands each test a state that few of them use.
 build/release/regress/%.o build/sanitized/regress/%.o build/lint/regress/%.ok: \
@@ -53,12 +64,12 @@ build/release/regress/%.o build/sanitized/regress/%.o build/lint/regress/%.ok: \
 
 build/sanitized/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS) $(SANITIZERS) -MMD -MP -c -o $@ $<
 
--include $(wildcard build/release/*/*/*.d build/sanitized/*/*/*.d)
+-include $(wildcard build/*/*/*.d build/*/*/*/*.d)
 
 install: all
-	install -D build/rowcast-pg $(DESTDIR)$(PREFIX)/bin/rowcast-pg
+	install -D -t $(DESTDIR)$(PREFIX)/bin build/rowcast-pg build/rowcast-mysql
 	install -D -m 644 docs/frames.avsc $(DESTDIR)$(PREFIX)/share/rowcast/frames.avsc
 	+$(PLUGIN_MAKE) install DESTDIR=$(abspath $(DESTDIR))
 
@@ -104,7 +115,7 @@ test-long:
 	$(PYTHON) -m pytest -m long $(PYTEST_ARGS)
 
 bench:
-	@regress/install.sh demo kafka
+	@regress/install.sh bench
 	@$(MAKE) -s $(JOBS) all
 	$(PYTHON) -m bench $(BENCH_ARGS)
 
@@ -126,7 +137,7 @@ lint:
 
 lint-c: $(patsubst %.c,build/lint/%.ok,$(PORTABLE_C) $(PLUGIN))
 
-LINT_FLAGS = $(LANGUAGE) $(LIBRARY_HEADERS) $(WARNINGS)
+LINT_FLAGS = $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS)
 build/lint/pg_decoder/plugin/%.ok: LINT_FLAGS = -std=gnu11 -D_GNU_SOURCE -Ishared \
 	-isystem $(shell $(PG_CONFIG) --includedir-server) $(WARNINGS) -Wno-unused-parameter -Wno-shadow
 

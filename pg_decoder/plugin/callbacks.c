@@ -57,10 +57,8 @@ static const char *new_run_id(Arena *arena)
     unsigned char uuid[16];
     if (!pg_strong_random(uuid, sizeof uuid))
         elog(ERROR, "could not generate a random run id");
-    uuid[6] = (uuid[6] & 0x0f) | 0x40;
-    uuid[8] = (uuid[8] & 0x3f) | 0x80;
     char *text = ARENA_NEW(arena, char, UUID_TEXT_LENGTH + 1);
-    digits_uuid(text, uuid);
+    digits_random_uuid(text, uuid);
     return text;
 }
 

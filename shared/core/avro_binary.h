@@ -27,6 +27,12 @@ static inline void store_little_endian(char *out, uint64_t value, size_t size)
         out[i] = (char)(value >> (8 * i));
 }
 
+static inline void buffer_put_little_endian(ByteBuffer *out, uint64_t value, size_t size)
+{
+    store_little_endian(buffer_reserve(out, size), value, size);
+    out->length += size;
+}
+
 static inline uint64_t load_little_endian(const char *in, size_t size)
 {
     uint64_t value = 0;

@@ -15,12 +15,6 @@ static void write_null(ByteBuffer *out, const Schema *schema)
     buffer_put_byte(out, avro_null_comes_first(schema) ? FIRST_BRANCH : SECOND_BRANCH);
 }
 
-static inline void put_fixed(ByteBuffer *out, uint64_t bits, size_t size)
-{
-    store_little_endian(buffer_reserve(out, size), bits, size);
-    out->length += size;
-}
-
 static void put_list(const Writer *writer, ByteBuffer *out, const Schema *schema, const Cell *value,
                      Arena *scratch)
 {
@@ -54,13 +48,13 @@ static void write_value(const Writer *writer, ByteBuffer *out, const Schema *sch
         float narrow = (float)value->real;
         uint32_t bits;
         memcpy(&bits, &narrow, sizeof bits);
-        put_fixed(out, bits, sizeof bits);
+        buffer_put_little_endian(out, bits, sizeof bits);
         break;
     }
     case SCHEMA_FLOAT64: {
         uint64_t bits;
         memcpy(&bits, &value->real, sizeof bits);
-        put_fixed(out, bits, sizeof bits);
+        buffer_put_little_endian(out, bits, sizeof bits);
         break;
     }
     case SCHEMA_STRING:

@@ -1,5 +1,7 @@
 #include "core/digits.h"
 
+#include <stdlib.h>
+
 const uint64_t POWERS_OF_TEN[20] = {
     1U,
     10U,
@@ -80,6 +82,25 @@ char *digits_hex(char *out, Bytes bytes)
     return out;
 }
 
+const char *bytes_to_hex(Arena *arena, Bytes bytes)
+{
+    char *text = ARENA_NEW(arena, char, bytes.length * 2 + 1);
+    digits_hex(text, bytes);
+    return text;
+}
+
+bool bytes_from_hex(Arena *arena, const char *hex, Bytes *bytes)
+{
+    size_t digit_count = strlen(hex);
+    if (digit_count % 2 != 0 || strspn(hex, "0123456789abcdefABCDEF") != digit_count)
+        return false;
+    char *data = ARENA_NEW(arena, char, digit_count / 2 + 1);
+    for (size_t i = 0; i < digit_count; i += 2)
+        data[i / 2] = (char)strtol((char[]){hex[i], hex[i + 1], '\0'}, NULL, 16);
+    *bytes = (Bytes){data, digit_count / 2};
+    return true;
+}
+
 char *digits_uuid(char *out, const unsigned char uuid[16])
 {
 #pragma GCC unroll 16
@@ -89,6 +110,13 @@ char *digits_uuid(char *out, const unsigned char uuid[16])
         out = digits_hex(out, (Bytes){(const char *)uuid + i, 1});
     }
     return out;
+}
+
+char *digits_random_uuid(char *out, unsigned char random[16])
+{
+    random[6] = (random[6] & 0x0f) | 0x40;
+    random[8] = (random[8] & 0x3f) | 0x80;
+    return digits_uuid(out, random);
 }
 
 #define BASE64_SHARED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"

@@ -16,6 +16,14 @@ char *digits_padded(char *out, uint64_t value, int width);
 char *digits_hex(char *out, Bytes bytes);
 char *digits_uuid(char *out, const unsigned char uuid[16]);
 
+/* A version 4 UUID, of bytes that it changes. */
+char *digits_random_uuid(char *out, unsigned char random[16]);
+
+/* These two make NUL-terminated copies. The second is false for anything but pairs of hex digits.
+ */
+const char *bytes_to_hex(Arena *arena, Bytes bytes);
+bool bytes_from_hex(Arena *arena, const char *hex, Bytes *bytes);
+
 static inline size_t base64_length(size_t byte_count)
 {
     return (byte_count + 2) / 3 * 4;

@@ -161,21 +161,14 @@ static Cell make_filler(Arena *arena, const Mapping *mapping)
 
 static Cell make_placeholder(Arena *arena, const Mapping *mapping)
 {
-    Bytes rest = mapping->options->placeholder;
+    Bytes placeholder = mapping->options->placeholder;
     if (mapping->schema->type == SCHEMA_BYTES && !mapping->schema->name)
-        return cell_of_bytes(rest);
+        return cell_of_bytes(placeholder);
     if (mapping->schema->type != SCHEMA_STRING)
         return mapping->placeholder;
 
     /* A placeholder given in hex need not be text. */
-    ByteBuffer text = {.allocator = arena->allocator};
-    for (size_t valid; (valid = utf8_valid_prefix(rest)) < rest.length;) {
-        buffer_put(&text, (Bytes){rest.data, valid});
-        utf8_put(&text, 0xfffd);
-        rest = (Bytes){rest.data + valid + 1, rest.length - valid - 1};
-    }
-    buffer_put(&text, rest);
-    return cell_of_bytes(buffer_move_to(&text, arena));
+    return cell_of_bytes(utf8_repaired(arena, placeholder));
 }
 
 const Mapping *mapping_new(Arena *arena, const Options *options, const Column *column)

@@ -1,5 +1,6 @@
 #include "core/options.h"
 
+#include "core/digits.h"
 #include "core/names.h"
 #include "core/option_table.h"
 #include "core/utf8.h"
@@ -301,19 +302,10 @@ static void derive_placeholder(Parser *parser)
 {
     Options *options = parser->options;
     options->placeholder = bytes_of_text(options->placeholder_text);
-    if (strncmp(options->placeholder_text, "hex:", 4) != 0)
-        return;
-    const char *hex = options->placeholder_text + 4;
-    size_t digit_count = strlen(hex);
-    if (digit_count % 2 != 0 || strspn(hex, "0123456789abcdefABCDEF") != digit_count) {
+    if (strncmp(options->placeholder_text, "hex:", 4) == 0 &&
+        !bytes_from_hex(parser->arena, options->placeholder_text + 4, &options->placeholder))
         MISTAKE(parser,
                 "unavailable.value.placeholder: \"hex:\" must be followed by pairs of hex digits.");
-        return;
-    }
-    char *bytes = arena_take(parser->arena, digit_count / 2);
-    for (size_t i = 0; i < digit_count; i += 2)
-        bytes[i / 2] = (char)strtol((char[]){hex[i], hex[i + 1], '\0'}, NULL, 16);
-    options->placeholder = (Bytes){bytes, digit_count / 2};
 }
 
 static void check_lists(Parser *parser, const PatternList *include, const PatternList *exclude)

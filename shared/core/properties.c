@@ -103,7 +103,7 @@ static bool scan_unicode_escape(Scanner *scanner, ByteBuffer *out)
     if ((first & 0xfc00) == 0xd800) {
         if (!scan_unit(scanner, &second) || (second & 0xfc00) != 0xdc00)
             return false;
-        first = 0x10000 + ((first & 0x3ff) << 10 | (second & 0x3ff));
+        first = utf16_join(first, second);
     }
     utf8_put(out, first);
     return true;

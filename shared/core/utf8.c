@@ -44,6 +44,18 @@ size_t utf8_valid_prefix(Bytes text)
     return at;
 }
 
+Bytes utf8_repaired(Arena *arena, Bytes text)
+{
+    ByteBuffer repaired = {.allocator = arena->allocator};
+    for (size_t valid; (valid = utf8_valid_prefix(text)) < text.length;) {
+        buffer_put(&repaired, (Bytes){text.data, valid});
+        utf8_put(&repaired, 0xfffd);
+        text = (Bytes){text.data + valid + 1, text.length - valid - 1};
+    }
+    buffer_put(&repaired, text);
+    return buffer_move_to(&repaired, arena);
+}
+
 int utf8_take_units(Bytes *text, uint16_t units[2])
 {
     uint32_t code_point;
@@ -63,11 +75,17 @@ int utf8_take_units(Bytes *text, uint16_t units[2])
     return 2;
 }
 
-void utf8_put(ByteBuffer *out, uint32_t code_point)
+char *utf8_encode(char *out, uint32_t code_point)
 {
     static const uint32_t lead[] = {0, 0xc0, 0xe0, 0xf0};
     int trailing = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    buffer_put_byte(out, (char)(lead[trailing] | code_point >> (6 * trailing)));
+    *out++ = (char)(lead[trailing] | code_point >> (6 * trailing));
     while (trailing-- > 0)
-        buffer_put_byte(out, (char)(0x80 | (code_point >> (6 * trailing) & 0x3f)));
+        *out++ = (char)(0x80 | (code_point >> (6 * trailing) & 0x3f));
+    return out;
+}
+
+void utf8_put(ByteBuffer *out, uint32_t code_point)
+{
+    buffer_end_at(out, utf8_encode(buffer_reserve(out, 4), code_point));
 }

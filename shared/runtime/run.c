@@ -7,9 +7,6 @@
 
 #include <inttypes.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -275,16 +272,9 @@ bool run_pipeline(const Options *options, Source *source, Sink *sink, Error *err
                .ended = PTHREAD_COND_INITIALIZER};
     run.entry_arena.allocator = HEAP;
 
-    /* Signals are for the main thread, whose waits they should end. */
-    sigset_t all;
-    sigset_t previous;
     pthread_t keeper;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous);
-    int failure = pthread_create(&keeper, NULL, keep_source_alive, &run);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (failure)
-        return FAIL(error, ERROR_TRANSIENT, "Cannot start a thread: %s.", strerror(failure));
+    if (!thread_start(&keeper, keep_source_alive, &run, error))
+        return false;
 
     bool done = run_with_reconnects(&run, error);
     WITH_SOURCE(&run, run.over = true);

@@ -8,6 +8,7 @@
 
 typedef enum ReadResult {
     READ_MESSAGE,
+    READ_NOTHING_YET, /* read again */
     READ_IDLE,        /* wait for the socket */
     READ_CAUGHT_UP,   /* all that was committed before the first connection has been read */
     READ_STORE_FIRST, /* what comes next depends on the present position, so store it */

@@ -1,6 +1,7 @@
 #include "runtime/system.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,6 +49,18 @@ int64_t clock_millis(void)
 void sleep_millis(int64_t millis)
 {
     nanosleep(&(struct timespec){millis / 1000, millis % 1000 * 1000000}, NULL);
+}
+
+bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, Error *error)
+{
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
+    int failure = pthread_create(thread, NULL, body, argument);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return !failure ||
+           FAIL(error, ERROR_TRANSIENT, "Cannot start a thread: %s.", strerror(failure));
 }
 
 void log_set_program(const char *name)

@@ -1,8 +1,10 @@
-/* The heap, the clock and the log, as the programs use them. */
+/* The heap, the clock, threads, files and the log, as the programs use them. */
 #pragma once
 
 #include "core/buffer.h"
 #include "core/error.h"
+
+#include <pthread.h>
 
 /* These exit when memory runs out. The stored position makes that safe. */
 extern const Allocator HEAP;
@@ -12,6 +14,9 @@ char *heap_text(Bytes text);
 /* Monotonic. */
 int64_t clock_millis(void);
 void sleep_millis(int64_t millis);
+
+/* The thread gets no signals: they are for the main thread, whose waits they should end. */
+bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, Error *error);
 
 void log_set_program(const char *name);
 

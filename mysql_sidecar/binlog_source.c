@@ -1,0 +1,292 @@
+#include "binlog_source.h"
+
+#include "catalog.h"
+#include "core/digits.h"
+#include "decoder.h"
+#include "history.h"
+#include "packet_queue.h"
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <sys/random.h>
+
+/* A stretch of uncaptured events must not keep the run loop from its other duties. */
+enum { MESSAGE_SIZE = 64 * 1024, EVENTS_PER_READ_MAX = 20000 };
+
+/* What lasts as long as one connection. */
+typedef struct Session {
+    Server server;
+    Charsets charsets;
+    Descriptions descriptions;
+    Encoder encoder;
+    Tables tables;
+    Assembler assembler;
+    Decoder decoder;
+    PacketQueue *packets;
+    LogReader reader;
+
+    ByteBuffer message;
+    bool has_greeted;
+    bool needs_store;
+    bool group_has_output;
+    Error failure; /* reported once all before it is handed on */
+
+    BinlogPosition accepted;
+    json_object *accepted_parts;
+    uint64_t accepted_descriptions;
+} Session;
+
+typedef struct BinlogSource {
+    Source source;
+    const Options *options;
+    char run_id[UUID_TEXT_LENGTH + 1];
+    bool until_caught_up;
+    LogPoint end; /* to catch up with */
+    Session session;
+} BinlogSource;
+
+static void warn(const char *message)
+{
+    log_line("%s", message);
+}
+
+static void accept_message(Source *source)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    binlog_position_copy(&session->accepted, &session->assembler.position);
+    if (session->accepted_descriptions == session->descriptions.version)
+        return;
+    json_object_put(session->accepted_parts);
+    session->accepted_parts = descriptions_share(&session->descriptions);
+    session->accepted_descriptions = session->descriptions.version;
+}
+
+static bool find_position(Session *session, json_object *stored, const LogPoint *end, Error *error)
+{
+    Server *server = &session->server;
+    if (stored)
+        return binlog_position_from_json(stored, server->is_mariadb, &session->accepted, error) &&
+               history_check(server, end, &session->accepted, error);
+    return history_start(server, end, &session->accepted, error) &&
+           descriptions_read_all(&session->descriptions, error);
+}
+
+static void set_up_decoding(BinlogSource *binlog)
+{
+    Session *session = &binlog->session;
+    const char *class = binlog->options->connector_class;
+    bool is_named_mariadb = class ? strstr(class, "MariaDb") != NULL : session->server.is_mariadb;
+    encoder_init(
+        &session->encoder, HEAP,
+        planner_new(binlog->options, source_block_connector(is_named_mariadb), binlog->run_id),
+        false, warn);
+    session->tables = (Tables){.encoder = &session->encoder,
+                               .descriptions = &session->descriptions,
+                               .charsets = &session->charsets};
+    session->decoder = (Decoder){
+        .tables = &session->tables,
+        .is_mariadb = session->server.is_mariadb,
+        .stored_descriptions = session->descriptions.version,
+        .event_arena.allocator = HEAP,
+        .row_arena.allocator = HEAP,
+    };
+    session->message.allocator = HEAP;
+    assembler_init(&session->assembler, binlog->options, &session->tables, &session->accepted);
+    accept_message(&binlog->source);
+}
+
+static bool connect_source(Source *source, json_object *stored, Error *error)
+{
+    BinlogSource *binlog = (BinlogSource *)source;
+    Session *session = &binlog->session;
+    LogPoint end = {0};
+    Error cause = {0};
+    descriptions_init(&session->descriptions, binlog->options, &session->server, &session->charsets,
+                      json_object_object_get(stored, "parts"));
+    bool connected = server_open(&session->server, binlog->options, &cause) &&
+                     charsets_load(&session->charsets, session->server.client, &cause) &&
+                     server_find_end(&session->server, &end, &cause) &&
+                     find_position(session, stored, &end, &cause);
+    bool is_first = connected && !*binlog->end.place.file;
+    if (is_first)
+        log_point_copy(&binlog->end, &end);
+    gtid_set_free(&end.gtids);
+    if (!connected ||
+        (is_first && !catalog_warn_of_cascades(&session->server, binlog->options, &cause))) {
+        *error = cause;
+        return false;
+    }
+    set_up_decoding(binlog);
+    return true;
+}
+
+static bool start(Source *source, Error *error)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    const BinlogPosition *position = &session->accepted;
+    DumpRequest request = {session->server.reader_id,
+                           position->by_gtid ? &position->resume.gtids : NULL,
+                           &position->resume.place};
+    session->packets = packet_queue_open(session->server.options, &request, error);
+    return session->packets != NULL;
+}
+
+static bool is_caught_up(const BinlogSource *binlog)
+{
+    const BinlogPosition *position = &binlog->session.assembler.position;
+    if (!binlog->until_caught_up)
+        return false;
+    return position->by_gtid
+               ? gtid_set_covers(&position->delivered.gtids, &binlog->end.gtids)
+               : log_place_compare(&position->delivered.place, &binlog->end.place) >= 0;
+}
+
+static void put_commit(Session *session)
+{
+    char text[LOG_NAME_SIZE + 1 + INTEGER_TEXT_MAX];
+    const LogPlace *end = &session->assembler.next;
+    frame_put_text(&session->message, FRAME_COMMIT,
+                   cell_of_span(text, digits_of_unsigned(copy_text(copy_text(text, end->file), ":"),
+                                                         end->offset))
+                       .bytes);
+}
+
+/* False where the message should go out before more is done. */
+static bool continue_group(Session *session)
+{
+    size_t start = session->message.length;
+    DecodeResult result =
+        decoder_continue(&session->decoder, &session->message, MESSAGE_SIZE, &session->failure);
+    session->group_has_output = session->group_has_output || session->message.length > start;
+    session->needs_store = result == DECODE_NEEDS_STORE;
+    if (result != DECODE_DONE)
+        return false;
+    if (session->group_has_output)
+        put_commit(session);
+    session->group_has_output = false;
+    assembler_finish(&session->assembler);
+    return true;
+}
+
+static bool take_packet(Session *session, Bytes packet)
+{
+    Event event;
+    Assembler *assembler = &session->assembler;
+    if (!log_reader_take(&session->reader, packet, &event, &session->failure))
+        return false;
+    if (!assembler_take(assembler, &event, &session->reader.next, &session->failure)) {
+        error_add(&session->failure, session->failure.kind, "The event is at %s:%" PRIu64 ".",
+                  session->reader.next.file, event.offset);
+        return false;
+    }
+    if (assembler->committed)
+        decoder_begin(&session->decoder, assembler->committed, &assembler->next);
+    return true;
+}
+
+/* Returns whether there is more to do at once. */
+static bool fill_message(BinlogSource *binlog)
+{
+    Session *session = &binlog->session;
+    for (int count = 0; count < EVENTS_PER_READ_MAX; count++) {
+        Bytes packet;
+        if ((session->assembler.committed && !continue_group(session)) || is_caught_up(binlog) ||
+            !packet_queue_next(session->packets, &packet, &session->failure))
+            return true;
+        if (!packet.data)
+            return false;
+        if (!take_packet(session, packet))
+            return true;
+    }
+    return true;
+}
+
+static ReadResult read_message(Source *source, Bytes *message, Error *error)
+{
+    BinlogSource *binlog = (BinlogSource *)source;
+    Session *session = &binlog->session;
+    /* After a freeze the lock may be another's, so that is looked at before anything is sent. */
+    if (session->failure.kind != ERROR_NONE ||
+        !server_keep_lock(&session->server, &session->failure)) {
+        *error = session->failure;
+        return READ_FAILED;
+    }
+    if (session->needs_store) {
+        session->needs_store = false;
+        session->decoder.stored_descriptions = session->descriptions.version;
+        return READ_STORE_FIRST;
+    }
+    if (!session->assembler.committed && is_caught_up(binlog))
+        return READ_CAUGHT_UP;
+
+    buffer_clear(&session->message);
+    message_begin(&session->message);
+    if (!session->has_greeted)
+        frame_put_greeting(&session->message, &binlog->options->shaping);
+    size_t empty_length = session->message.length;
+    bool has_more = fill_message(binlog);
+    if (session->message.length == empty_length) {
+        accept_message(source);
+        return has_more ? READ_NOTHING_YET : READ_IDLE;
+    }
+    session->has_greeted = true;
+    message_end(&session->message);
+    *message = buffer_contents(&session->message);
+    return READ_MESSAGE;
+}
+
+static json_object *current_position(Source *source)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    json_object *position = binlog_position_to_json(&session->accepted);
+    json_object_object_add(position, "parts", json_object_get(session->accepted_parts));
+    return position;
+}
+
+/* A server keeps its binlog for a set time, whatever its readers have. */
+static void confirm(Source *source, json_object *position)
+{
+}
+
+static void keep_alive(Source *source)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    if (session->failure.kind == ERROR_NONE)
+        server_keep_lock(&session->server, &session->failure);
+}
+
+static int descriptor(Source *source)
+{
+    return packet_queue_descriptor(((BinlogSource *)source)->session.packets);
+}
+
+static void disconnect(Source *source)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    packet_queue_close(session->packets);
+    assembler_free(&session->assembler);
+    decoder_free(&session->decoder);
+    tables_forget_all(&session->tables);
+    encoder_free(&session->encoder);
+    descriptions_free(&session->descriptions);
+    charsets_free(&session->charsets);
+    server_close(&session->server);
+    buffer_free(&session->message);
+    binlog_position_free(&session->accepted);
+    json_object_put(session->accepted_parts);
+    memset(session, 0, sizeof *session);
+}
+
+Source *binlog_source_create(Arena *arena, const Options *options, bool until_caught_up)
+{
+    BinlogSource *binlog = ARENA_NEW(arena, BinlogSource, 1);
+    binlog->source =
+        (Source){connect_source, start,      read_message, accept_message, current_position,
+                 confirm,        keep_alive, descriptor,   disconnect};
+    binlog->options = options;
+    binlog->until_caught_up = until_caught_up;
+    unsigned char random[16] = {0};
+    (void)!getrandom(random, sizeof random, 0);
+    digits_random_uuid(binlog->run_id, random);
+    return &binlog->source;
+}

@@ -1,0 +1,6 @@
+/* MySQL or MariaDB as a source: events from the binlog, as frames. */
+#pragma once
+
+#include "runtime/source.h"
+
+Source *binlog_source_create(Arena *arena, const Options *options, bool until_caught_up);

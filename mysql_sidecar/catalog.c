@@ -1,0 +1,230 @@
+#include "catalog.h"
+
+#include "core/digits.h"
+#include "core/selection.h"
+#include "runtime/system.h"
+#include "tokenizer.h"
+
+#include <ctype.h>
+
+static const char TASK[] = "read the catalog";
+
+Match catalog_has_database(const Options *options, const char *database, Error *error)
+{
+    static const char *const built_in[] = {"mysql", "sys", "performance_schema",
+                                           "information_schema"};
+    for (size_t i = 0; options->ignore_builtin_tables && i < COUNT_OF(built_in); i++)
+        if (strcmp(database, built_in[i]) == 0)
+            return MATCH_NO;
+    return patterns_admit(&options->schema_include, &options->schema_exclude, database, HEAP,
+                          error);
+}
+
+Match catalog_has_table(const Options *options, TableName name, Error *error)
+{
+    Arena scratch = {.allocator = HEAP};
+    Match match = catalog_has_database(options, name.database, error);
+    if (match == MATCH_YES)
+        match = selection_has_table(options, name.database, name.table, &scratch, error);
+    arena_free(&scratch);
+    return match;
+}
+
+static bool list_captured(Server *server, const Options *options, Arena *arena, const char *query,
+                          TableName **names, size_t *count, Error *error)
+{
+    Rows rows;
+    *count = 0;
+    if (!client_query(server->client, arena, TASK, query, &rows, error))
+        return false;
+    *names = ARENA_NEW(arena, TableName, rows.count);
+    for (size_t i = 0; i < rows.count; i++) {
+        TableName name = {rows.cells[i][0], rows.cells[i][1]};
+        Match match = catalog_has_table(options, name, error);
+        if (match == MATCH_FAILED)
+            return false;
+        if (match == MATCH_YES)
+            (*names)[(*count)++] = name;
+    }
+    return true;
+}
+
+bool catalog_list_captured(Server *server, const Options *options, Arena *arena, TableName **names,
+                           size_t *count, Error *error)
+{
+    return list_captured(server, options, arena,
+                         "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE "
+                         "TABLE_TYPE NOT LIKE '%VIEW'",
+                         names, count, error);
+}
+
+bool catalog_warn_of_cascades(Server *server, const Options *options, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    TableName *names;
+    size_t count;
+    bool listed = list_captured(
+        server, options, &arena,
+        "SELECT DISTINCT CONSTRAINT_SCHEMA, TABLE_NAME FROM "
+        "information_schema.REFERENTIAL_CONSTRAINTS "
+        "WHERE UPDATE_RULE IN ('CASCADE', 'SET NULL') OR DELETE_RULE IN ('CASCADE', 'SET NULL')",
+        &names, &count, error);
+    for (size_t i = 0; listed && i < count; i++)
+        log_line("Table %s.%s has a foreign key that cascades. InnoDB leaves such changes out of "
+                 "the binlog, so they are not captured.",
+                 names[i].database, names[i].table);
+    arena_free(&arena);
+    return listed;
+}
+
+/* MySQL shows a literal bare and marks an expression in `extra`. MariaDB shows either as SQL. */
+static void read_default(const Server *server, Arena *arena, const char *shown, const char *extra,
+                         DescribedColumn *column)
+{
+    bool is_binary = strstr(column->type, "binary(") || strstr(column->type, "blob");
+    bool has_labels =
+        declared_type_is(column->type, "enum") || declared_type_is(column->type, "set");
+    bool is_mysql_expression = !server->is_mariadb && strstr(extra, "DEFAULT_GENERATED");
+    Tokenizer words = tokenizer_on(bytes_of_text(shown), 0);
+    Token first = words.token;
+    if ((server->is_mariadb || is_mysql_expression) && token_is(first, "current_timestamp")) {
+        column->defaults_to_now = strspn(words.at, "(0123456789)") == strlen(words.at);
+    } else if (is_mysql_expression) {
+        return;
+    } else if (declared_type_is(column->type, "bit")
+                   ? *shown == 'b'
+                   : is_binary && !has_labels && (*shown == 'x' || *shown == '0')) {
+        /* b'101', x'6162' or 0x6162 */
+        column->default_text =
+            arena_copy(arena, shown + strnlen(shown, 2), strcspn(shown + strnlen(shown, 2), "'"));
+    } else if (!server->is_mariadb ||
+               ((isdigit((unsigned char)*shown) || *shown == '-') && !strpbrk(shown, " ("))) {
+        column->default_text = shown;
+    } else if (first.kind == TOKEN_STRING && !*words.at) {
+        Bytes value = token_value(arena, first);
+        column->default_text = is_binary && !has_labels ? bytes_to_hex(arena, value) : value.data;
+    }
+}
+
+static bool read_columns(Server *server, Arena *arena, const char *filter, Description *description,
+                         const char **promoted_key, Error *error)
+{
+    enum { NAME, TYPE, NULLABLE, DEFAULT, EXTRA, CHARSET, KEY };
+    Rows rows;
+    if (!client_query(
+            server->client, arena, TASK,
+            arena_format(arena,
+                         "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT, "
+                         "IFNULL(EXTRA, ''), CHARACTER_SET_NAME, COLUMN_KEY "
+                         "FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION",
+                         filter),
+            &rows, error))
+        return false;
+    for (size_t i = 0; i < rows.count; i++) {
+        const char *const *row = rows.cells[i];
+        DescribedColumn *column =
+            ARENA_PUSH(arena, description->columns, description->column_count);
+        *column = (DescribedColumn){
+            .name = row[NAME],
+            .type = row[TYPE],
+            .charset = row[CHARSET],
+            .nullable = *row[NULLABLE] == 'Y',
+            .auto_increments = strstr(row[EXTRA], "auto_increment") != NULL,
+            .updates_to_now = strcasestr(row[EXTRA], "on update") != NULL,
+        };
+        if (row[DEFAULT])
+            read_default(server, arena, row[DEFAULT], row[EXTRA], column);
+        if (row[KEY] && strcmp(row[KEY], "PRI") == 0)
+            *promoted_key = row[NAME];
+    }
+    return true;
+}
+
+/* The primary key; else the unique key that the server treats as one, which has `promoted_key`;
+ * else any unique key of columns that are all NOT NULL. */
+static bool read_key(Server *server, Arena *arena, const char *filter, const char *promoted_key,
+                     Description *description, Error *error)
+{
+    Rows rows;
+    if (!client_query(
+            server->client, arena, TASK,
+            arena_format(arena,
+                         "SELECT INDEX_NAME, COLUMN_NAME FROM information_schema.STATISTICS WHERE "
+                         "%s AND NON_UNIQUE = 0 ORDER BY INDEX_NAME, SEQ_IN_INDEX",
+                         filter),
+            &rows, error))
+        return false;
+    int best_rank = 0;
+    for (size_t start = 0, end = 0; start < rows.count; start = end) {
+        const char **columns = ARENA_NEW(arena, const char *, rows.count - start);
+        int rank = strcmp(rows.cells[start][0], "PRIMARY") == 0 ? 4 : 1;
+        bool is_required = true;
+        for (; end < rows.count && strcmp(rows.cells[end][0], rows.cells[start][0]) == 0; end++) {
+            const DescribedColumn *column =
+                rows.cells[end][1] ? description_find(description, rows.cells[end][1]) : NULL;
+            is_required = is_required && column && !column->nullable;
+            rank += column && column->name == promoted_key;
+            columns[end - start] = rows.cells[end][1];
+        }
+        if (is_required && rank > best_rank) {
+            best_rank = rank;
+            description->key = columns;
+            description->key_count = end - start;
+        }
+    }
+    return true;
+}
+
+bool catalog_describe(Server *server, Arena *arena, TableName name, Description *description,
+                      Error *error)
+{
+    const char *filter = arena_format(arena, "TABLE_SCHEMA = %s AND TABLE_NAME = %s",
+                                      client_literal(server->client, arena, name.database),
+                                      client_literal(server->client, arena, name.table));
+    Rows table;
+    *description = (Description){0};
+    if (!client_query(
+            server->client, arena, TASK,
+            arena_format(arena,
+                         "SELECT TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1) FROM "
+                         "information_schema.TABLES WHERE %s AND TABLE_TYPE NOT LIKE '%%VIEW'",
+                         filter),
+            &table, error))
+        return false;
+    if (table.count == 0)
+        return true;
+    const char *type = table.cells[0][0];
+    description->kind = strcmp(type, "SYSTEM VERSIONED") == 0 ? TABLE_VERSIONED
+                        : strcmp(type, "SEQUENCE") == 0       ? TABLE_SEQUENCE
+                                                              : TABLE_ORDINARY;
+    description->charset = table.cells[0][1];
+    const char *promoted_key = NULL;
+    return read_columns(server, arena, filter, description, &promoted_key, error) &&
+           read_key(server, arena, filter, promoted_key, description, error);
+}
+
+bool catalog_describe_at_end(Server *server, Arena *arena, TableName name, Description *description,
+                             LogPlace *end, Error *error)
+{
+    enum { ERROR_LOCK_WAIT_TIMEOUT = 1205, FIRST_CLIENT_ERROR = 2000, LAST_CLIENT_ERROR = 2999 };
+    if (!client_execute(server->client, TASK, "START TRANSACTION READ ONLY", error))
+        return false;
+    /* DDL is in the log before it shows in the catalog. It is no failure that the table is gone. */
+    Error refusal;
+    bool locked = client_execute(
+        server->client, TASK,
+        arena_format(arena, "SELECT 1 FROM %s LIMIT 0", table_name_quoted(arena, name)), &refusal);
+    unsigned number = locked ? 0 : mysql_errno(server->client);
+    if (number == ERROR_LOCK_WAIT_TIMEOUT ||
+        (number >= FIRST_CLIENT_ERROR && number <= LAST_CLIENT_ERROR))
+        return FAIL(error, ERROR_TRANSIENT, "Table %s.%s: %s", name.database, name.table,
+                    refusal.message);
+
+    LogPoint point = {0};
+    bool described = catalog_describe(server, arena, name, description, error) &&
+                     server_find_end(server, &point, error) &&
+                     client_execute(server->client, TASK, "COMMIT", error);
+    *end = point.place;
+    gtid_set_free(&point.gtids);
+    return described;
+}

@@ -1,0 +1,25 @@
+/* The server's catalog as it is now, which may be well after the event being read. */
+#pragma once
+
+#include "description.h"
+#include "server.h"
+#include "statement.h"
+
+/* Whether the options capture it. */
+Match catalog_has_database(const Options *options, const char *database, Error *error);
+Match catalog_has_table(const Options *options, TableName name, Error *error);
+
+bool catalog_list_captured(Server *server, const Options *options, Arena *arena, TableName **names,
+                           size_t *count, Error *error);
+
+/* The description has no columns if the table is gone or this user may not see it. */
+bool catalog_describe(Server *server, Arena *arena, TableName name, Description *description,
+                      Error *error);
+
+/* The same, but first waits for DDL in progress, and holds off more until it has found `end`: the
+ * description is then the result of exactly the DDL before that place. */
+bool catalog_describe_at_end(Server *server, Arena *arena, TableName name, Description *description,
+                             LogPlace *end, Error *error);
+
+/* Logs the captured tables that foreign keys change without row events. */
+bool catalog_warn_of_cascades(Server *server, const Options *options, Error *error);

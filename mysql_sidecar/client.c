@@ -1,0 +1,142 @@
+#include "client.h"
+
+#include "event.h"
+#include "runtime/system.h"
+
+enum { CONNECT_SECONDS_MAX = 15 };
+
+typedef struct Advice {
+    unsigned number;
+    ErrorKind kind;
+    const char *way_out;
+} Advice;
+
+#define GRANT_ADVICE "Grant the user SELECT, REPLICATION SLAVE and REPLICATION CLIENT on *.*."
+
+/* Any other failure may pass. */
+static const Advice ADVICE[] = {
+    {1044, ERROR_CONFIG, GRANT_ADVICE},
+    {1045, ERROR_CONFIG, "Check database.user and database.password. " GRANT_ADVICE},
+    {1130, ERROR_CONFIG, "Let the user connect from this host."},
+    {1142, ERROR_CONFIG, GRANT_ADVICE},
+    {1227, ERROR_CONFIG, GRANT_ADVICE},
+    {1698, ERROR_CONFIG, "Check database.user and database.password."},
+    {2002, ERROR_TRANSIENT,
+     "Check database.hostname and database.port, and that the server is running."},
+    {2003, ERROR_TRANSIENT,
+     "Check database.hostname and database.port, and that the server is running."},
+    {2005, ERROR_TRANSIENT, "Check database.hostname."},
+    {2026, ERROR_TRANSIENT, "If it persists, check database.ssl.mode and database.sslrootcert."},
+    {3159, ERROR_CONFIG, "Set database.ssl.mode=required."},
+};
+
+void client_explain(MYSQL *client, const char *task, Error *error)
+{
+    Advice advice = {0, ERROR_TRANSIENT, ""};
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++)
+        if (ADVICE[i].number == mysql_errno(client))
+            advice = ADVICE[i];
+    error_set(error, advice.kind, "Cannot %s: %s.%s%s", task,
+              mysql_errno(client) ? mysql_error(client) : "the server ended the stream",
+              *advice.way_out ? " " : "", advice.way_out);
+}
+
+static void set_tls(MYSQL *client, const DatabaseOptions *options)
+{
+#ifdef WITH_MARIADB_CONNECTOR
+    /* It has no mode that checks the chain and not the name. */
+    mysql_options(client, MYSQL_OPT_SSL_ENFORCE,
+                  &(my_bool){(my_bool)(options->tls_mode != TLS_DISABLED)});
+    mysql_options(client, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
+                  &(my_bool){(my_bool)(options->tls_mode >= TLS_VERIFY_CA)});
+#else
+    mysql_options(client, MYSQL_OPT_SSL_MODE, &(unsigned){SSL_MODE_DISABLED + options->tls_mode});
+    mysql_options(client, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
+#endif
+    if (options->tls_mode == TLS_DISABLED)
+        return;
+    if (options->sslrootcert)
+        mysql_options(client, MYSQL_OPT_SSL_CA, options->sslrootcert);
+    if (options->sslcert)
+        mysql_options(client, MYSQL_OPT_SSL_CERT, options->sslcert);
+    if (options->sslkey)
+        mysql_options(client, MYSQL_OPT_SSL_KEY, options->sslkey);
+}
+
+static bool log_in(MYSQL *client, const DatabaseOptions *options, Error *error)
+{
+    /* As in JDBC, localhost means TCP. */
+    bool by_socket = *options->hostname == '/';
+    unsigned silence_seconds = (unsigned)(options->silence_timeout_ms / 1000);
+    mysql_options(client, MYSQL_OPT_PROTOCOL,
+                  &(unsigned){by_socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP});
+    mysql_options(client, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    mysql_options(client, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
+    mysql_options(client, MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_SECONDS_MAX});
+    mysql_options(client, MYSQL_OPT_READ_TIMEOUT, &silence_seconds);
+    mysql_options(client, MYSQL_OPT_WRITE_TIMEOUT, &silence_seconds);
+    mysql_options(client, MYSQL_OPT_MAX_ALLOWED_PACKET, &(unsigned long){EVENT_SIZE_MAX});
+    set_tls(client, options);
+    if (!mysql_real_connect(client, by_socket ? "localhost" : options->hostname, options->user,
+                            options->password ? options->password : "", NULL,
+                            (unsigned)options->port, by_socket ? options->hostname : NULL, 0)) {
+        client_explain(client, "connect to the database", error);
+        return false;
+    }
+    if (options->tls_mode >= TLS_REQUIRED && !mysql_get_ssl_cipher(client))
+        return FAIL(
+            error, ERROR_CONFIG,
+            "The server does not offer TLS. Turn it on there, or change database.ssl.mode.");
+    return client_execute(client, "set up the session",
+                          "SET NAMES utf8mb4, sql_mode = '', time_zone = '+00:00', autocommit = 1, "
+                          "sql_select_limit = 18446744073709551615",
+                          error);
+}
+
+MYSQL *client_open(const DatabaseOptions *options, Error *error)
+{
+    MYSQL *client = mysql_init(NULL);
+    if (log_in(client, options, error))
+        return client;
+    mysql_close(client);
+    return NULL;
+}
+
+bool client_is_mariadb(MYSQL *client)
+{
+    return strstr(mysql_get_server_info(client), "MariaDB") != NULL;
+}
+
+bool client_query(MYSQL *client, Arena *arena, const char *task, const char *query, Rows *rows,
+                  Error *error)
+{
+    *rows = (Rows){0};
+    MYSQL_RES *result = mysql_query(client, query) == 0 ? mysql_store_result(client) : NULL;
+    if (!result) {
+        if (mysql_errno(client))
+            client_explain(client, task, error);
+        return mysql_errno(client) == 0;
+    }
+    rows->cells = arena_take_zeroed(arena, mysql_num_rows(result) * sizeof *rows->cells);
+    for (MYSQL_ROW row; (row = mysql_fetch_row(result)); rows->count++)
+        for (size_t i = 0; i < mysql_num_fields(result) && i < COUNT_OF(*rows->cells); i++)
+            rows->cells[rows->count][i] = row[i] ? arena_copy_text(arena, row[i]) : NULL;
+    mysql_free_result(result);
+    return true;
+}
+
+bool client_execute(MYSQL *client, const char *task, const char *query, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    Rows rows;
+    bool done = client_query(client, &arena, task, query, &rows, error);
+    arena_free(&arena);
+    return done;
+}
+
+const char *client_literal(MYSQL *client, Arena *arena, const char *text)
+{
+    char *escaped = ARENA_NEW(arena, char, strlen(text) * 2 + 1);
+    mysql_real_escape_string(client, escaped, text, strlen(text));
+    return arena_format(arena, "'%s'", escaped);
+}

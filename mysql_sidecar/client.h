@@ -1,0 +1,31 @@
+/* A connection, through Oracle's libmysqlclient or MariaDB's connector. */
+#pragma once
+
+#include "core/options.h"
+
+#include <mysql.h>
+
+/* MariaDB's connector defines it. */
+#ifdef MARIADB_PACKAGE_VERSION
+#define WITH_MARIADB_CONNECTOR
+#endif
+
+MYSQL *client_open(const DatabaseOptions *options, Error *error);
+bool client_is_mariadb(MYSQL *client);
+
+typedef struct Rows {
+    size_t count;
+    const char *(*cells)[8]; /* NULL for NULL */
+} Rows;
+
+/* Gives the first eight columns of any result, in `arena`. `task` completes the words "Cannot …".
+ */
+bool client_query(MYSQL *client, Arena *arena, const char *task, const char *query, Rows *rows,
+                  Error *error);
+bool client_execute(MYSQL *client, const char *task, const char *query, Error *error);
+
+/* With its quotes. */
+const char *client_literal(MYSQL *client, Arena *arena, const char *text);
+
+/* Sorts the last failure by its number, and adds the way out. */
+void client_explain(MYSQL *client, const char *task, Error *error);

@@ -1,0 +1,129 @@
+#include "decoder.h"
+
+#include "logged_statement.h"
+#include "statement_effects.h"
+#include "unreadable.h"
+
+#include <inttypes.h>
+
+void decoder_begin(Decoder *decoder, Group *group, const LogPlace *end)
+{
+    decoder->group = group;
+    decoder->end = end;
+    decoder->rows.rest.length = 0;
+    source_block_begin(&decoder->source, group, decoder->is_mariadb);
+}
+
+void decoder_free(Decoder *decoder)
+{
+    arena_free(&decoder->event_arena);
+    arena_free(&decoder->row_arena);
+}
+
+static bool begin_rows(Decoder *decoder, const Event *event, RowsKind kind, TableVersion *version,
+                       Error *error)
+{
+    Cursor cursor = cursor_on(event->body);
+    cursor_take(&cursor, TABLE_ID_SIZE + 2);
+    if (kind.has_extra_data)
+        cursor_take(&cursor, cursor_number(&cursor, 2) - 2);
+    uint64_t width = cursor_packed(&cursor);
+    Bytes first = cursor_take(&cursor, (width + 7) / 8);
+    Bytes second =
+        kind.operation == OPERATION_UPDATE ? cursor_take(&cursor, (width + 7) / 8) : first;
+    if (cursor.failed || width != version->map.column_count ||
+        (kind.is_compressed &&
+         !mariadb_inflate(cursor.rest, false, &decoder->event_arena, &cursor.rest)))
+        return MALFORMED(error, "a rows event");
+
+    decoder->before = (Image){.present = first};
+    decoder->after =
+        (Image){.present = second, .is_after = true, .may_hold_edits = kind.is_partial};
+    if (!table_version_check_image(version, &decoder->before, error) ||
+        !table_version_check_image(version, &decoder->after, error))
+        return unreadable_change_passes(decoder->tables->encoder->planner.options, error);
+    decoder->rows = cursor;
+    decoder->version = version;
+    decoder->operation = kind.operation;
+    return true;
+}
+
+static bool put_row(Decoder *decoder, ByteBuffer *out, Error *error)
+{
+    TableVersion *version = decoder->version;
+    Change change = {.operation = decoder->operation, .source = decoder->source.cells};
+    size_t unread = decoder->rows.rest.length;
+    arena_reset(&decoder->row_arena);
+    if (change.operation != OPERATION_CREATE) {
+        table_version_read(version, &decoder->before, &decoder->rows, &decoder->row_arena);
+        change.before = version->before;
+    }
+    if (change.operation != OPERATION_DELETE) {
+        table_version_read(version, &decoder->after, &decoder->rows, &decoder->row_arena);
+        change.after = version->after;
+    }
+    if (decoder->rows.failed || decoder->rows.rest.length == unread)
+        return MALFORMED(error, "a row");
+    if (!charsets_are_sound(decoder->tables->charsets, error) ||
+        !encoder_put_change(decoder->tables->encoder, version->plan, &change, out, error))
+        return false;
+    decoder->source.cells[SOURCE_ROW].integer++;
+    return true;
+}
+
+static bool take_statement(Decoder *decoder, const Event *event, ByteBuffer *out, Error *error)
+{
+    Tables *tables = decoder->tables;
+    Statement statement;
+    EffectContext context = {tables, decoder->source.cells, decoder->end, &decoder->event_arena,
+                             out};
+    return logged_statement_read(tables->descriptions->server, tables->charsets, event,
+                                 &decoder->event_arena, &statement, error) &&
+           statement_apply(&context, &statement, error);
+}
+
+static bool take_event(Decoder *decoder, const SpooledEvent *spooled, ByteBuffer *out, Error *error)
+{
+    const Event *event = &spooled->event;
+    KnownTable *table = spooled->table;
+    decoder->offset = event->offset;
+    if (table && decoder->group->rows_are_undone)
+        return true;
+    TableMapHeader header;
+    if (table && event->type == EVENT_TABLE_MAP)
+        return table_map_parse_header(event->body, &header) &&
+               tables_update(decoder->tables, table, header.definition, decoder->end, error);
+
+    RowsKind kind;
+    arena_reset(&decoder->event_arena);
+    source_block_move_to(&decoder->source, event, decoder->tables->encoder);
+    if (!table || !rows_kind_of(event->type, &kind))
+        return take_statement(decoder, event, out, error);
+    return !table->version || begin_rows(decoder, event, kind, table->version, error);
+}
+
+DecodeResult decoder_continue(Decoder *decoder, ByteBuffer *out, size_t size, Error *error)
+{
+    bool sound = true;
+    while (sound && out->length < size) {
+        if (decoder->rows.rest.length > 0) {
+            if (decoder->stored_descriptions != decoder->tables->descriptions->version)
+                return DECODE_NEEDS_STORE;
+            sound = put_row(decoder, out, error);
+            continue;
+        }
+        SpooledEvent next;
+        bool found;
+        sound = spool_next(&decoder->group->spool, &next, &found, error);
+        if (sound && !found)
+            return DECODE_DONE;
+        sound = sound && take_event(decoder, &next, out, error);
+    }
+    if (sound)
+        return DECODE_FULL;
+    if (error->kind != ERROR_TRANSIENT)
+        error_add(error, error->kind,
+                  "The change is at %s:%" PRIu64 ", and will be read again at the next start.",
+                  decoder->group->file, decoder->offset);
+    return DECODE_FAILED;
+}

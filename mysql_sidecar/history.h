@@ -1,0 +1,11 @@
+/* Whether a server's binlog goes on from a position. The server itself accepts an offset or GTIDs
+ * from before a reset, and would then skip changes in silence. */
+#pragma once
+
+#include "server.h"
+
+/* A position at `end`. `position` is empty before. */
+bool history_start(Server *server, const LogPoint *end, BinlogPosition *position, Error *error);
+
+/* Moves the position over to this server, if it is another that has the same transactions. */
+bool history_check(Server *server, const LogPoint *end, BinlogPosition *position, Error *error);

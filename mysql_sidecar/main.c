@@ -1,0 +1,17 @@
+#include "binlog_source.h"
+#include "runtime/command_line.h"
+
+static void check_options(const Options *options, Error *error)
+{
+    if (options->time_mode == TIME_ADAPTIVE)
+        error_add(error, ERROR_CONFIG,
+                  "time.precision.mode: \"adaptive\" cannot carry the range of MySQL's TIME. Use "
+                  "adaptive_time_microseconds.");
+}
+
+int main(int argc, char **argv)
+{
+    static const SourceKind mysql = {"rowcast-mysql", "MySQL or MariaDB", SCOPE_MYSQL,
+                                     check_options, binlog_source_create};
+    return command_line_main(&mysql, argc, argv);
+}

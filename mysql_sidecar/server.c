@@ -1,0 +1,162 @@
+#include "server.h"
+
+#include "core/checksum.h"
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { LOCK_WAIT_SECONDS = 1, LOCK_TRIES = 5, MYSQL_8_2 = 80200 };
+
+static const char *setting(const Rows *settings, const char *name)
+{
+    for (size_t i = 0; i < settings->count; i++)
+        if (strcasecmp(settings->cells[i][0], name) == 0 && settings->cells[i][1])
+            return settings->cells[i][1];
+    return "";
+}
+
+static void require(const Server *server, const Rows *settings, const char *name,
+                    const char *wanted, const char *also_fine, Error *error)
+{
+    const char *value = setting(settings, name);
+    if (strcasecmp(value, wanted) == 0 || strcasecmp(value, also_fine) == 0)
+        return;
+    if (!*value)
+        error_add(
+            error, ERROR_PERMANENT,
+            "The server has no setting %s. Rowcast needs MySQL 8.0 or MariaDB 10.5, or later.",
+            name);
+    else
+        error_add(error, ERROR_PERMANENT, "The server's %s is %s. Run SET %s %s = '%s';%s", name,
+                  value, server->is_mariadb ? "GLOBAL" : "PERSIST", name, wanted,
+                  server->is_mariadb ? " and put it in the server's config." : "");
+}
+
+static bool check_settings(Server *server, Arena *arena, Error *error)
+{
+    Rows settings;
+    if (!client_query(server->client, arena, "read the server's settings",
+                      "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', "
+                      "'binlog_row_image', 'binlog_row_metadata', "
+                      "'gtid_mode', 'server_uuid', 'server_id', 'lower_case_table_names')",
+                      &settings, error))
+        return false;
+    server->has_gtids = server->is_mariadb || strcmp(setting(&settings, "gtid_mode"), "ON") == 0;
+    server->folds_case = strcmp(setting(&settings, "lower_case_table_names"), "1") == 0;
+    snprintf(server->identity, sizeof server->identity, "%s",
+             setting(&settings, server->is_mariadb ? "server_id" : "server_uuid"));
+
+    if (strcmp(setting(&settings, "log_bin"), "ON") != 0)
+        error_add(error, ERROR_PERMANENT, "The server writes no binlog. Start it with log_bin.");
+    require(server, &settings, "binlog_format", "ROW", "ROW", error);
+    require(server, &settings, "binlog_row_image", "FULL", "NOBLOB", error);
+    require(server, &settings, "binlog_row_metadata", "FULL", "FULL", error);
+    if (strtoul(setting(&settings, "server_id"), NULL, 10) == server->reader_id)
+        error_add(error, ERROR_CONFIG,
+                  "database.server.id is the server's own id, %" PRIu32 ". Choose another.",
+                  server->reader_id);
+    return error->kind == ERROR_NONE;
+}
+
+/* The server would let a second reader with our id evict us, and both would write meanwhile. */
+static bool take_lock(Server *server, Arena *arena, Error *error)
+{
+    int64_t silence_seconds = server->options->silence_timeout_ms / 1000;
+    if (!client_execute(server->client, "set up the session",
+                        arena_format(arena,
+                                     "SET wait_timeout = %" PRId64 ", lock_wait_timeout = %" PRId64,
+                                     silence_seconds, silence_seconds / 2),
+                        error))
+        return false;
+    const char *query = arena_format(arena, "SELECT GET_LOCK('rowcast %" PRIu32 "', %d)",
+                                     server->reader_id, LOCK_WAIT_SECONDS);
+    for (int i = 0; i < LOCK_TRIES; i++) {
+        Rows rows;
+        if (!client_query(server->client, arena, "take the connector's lock", query, &rows, error))
+            return false;
+        if (rows.count > 0 && rows.cells[0][0] && *rows.cells[0][0] == '1')
+            return true;
+    }
+    return FAIL(error, ERROR_TRANSIENT,
+                "The server id %" PRIu32
+                " is in use. Another instance of this connector may be running; if it is another "
+                "connector, give each its own database.server.id.",
+                server->reader_id);
+}
+
+bool server_open(Server *server, const Options *options, Error *error)
+{
+    /* Far from the small numbers that people choose. */
+    uint32_t derived_id = checksum_of(bytes_of_text(options->name)) >> 2 | UINT32_C(1) << 30;
+    *server = (Server){
+        .options = &options->database,
+        .client = client_open(&options->database, error),
+        .reader_id =
+            options->database.server_id ? (uint32_t)options->database.server_id : derived_id,
+    };
+    if (!server->client)
+        return false;
+    server->is_mariadb = client_is_mariadb(server->client);
+    Arena arena = {.allocator = HEAP};
+    bool usable = check_settings(server, &arena, error) && take_lock(server, &arena, error);
+    arena_free(&arena);
+    server->last_ping = clock_millis();
+    return usable;
+}
+
+void server_close(Server *server)
+{
+    if (server->client)
+        mysql_close(server->client);
+    server->client = NULL;
+}
+
+bool server_keep_lock(Server *server, Error *error)
+{
+    if (clock_millis() - server->last_ping < server->options->silence_timeout_ms / 4)
+        return true;
+    if (mysql_ping(server->client) != 0) {
+        client_explain(server->client, "keep the connector's lock", error);
+        return false;
+    }
+    server->last_ping = clock_millis();
+    return true;
+}
+
+static bool read_end(Server *server, Arena *arena, LogPoint *end, Error *error)
+{
+    enum { FILE_NAME, OFFSET, GTIDS = 4 };
+    static const char task[] = "find the end of the binlog";
+    bool is_new_mysql =
+        !server->is_mariadb && mysql_get_server_version(server->client) >= MYSQL_8_2;
+    Rows status;
+    Rows mariadb;
+    if (!client_query(server->client, arena, task,
+                      is_new_mysql ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", &status,
+                      error) ||
+        (server->is_mariadb &&
+         !client_query(server->client, arena, task, "SELECT @@gtid_binlog_pos", &mariadb, error)))
+        return false;
+    if (status.count == 0 || !status.cells[0][FILE_NAME] || !status.cells[0][OFFSET])
+        return FAIL(error, ERROR_PERMANENT, "The server writes no binlog. Start it with log_bin.");
+    snprintf(end->place.file, sizeof end->place.file, "%s", status.cells[0][FILE_NAME]);
+    end->place.offset = strtoull(status.cells[0][OFFSET], NULL, 10);
+    end->gtids.is_mariadb = server->is_mariadb;
+    const char *gtids = !server->is_mariadb ? status.cells[0][GTIDS]
+                        : mariadb.count     ? mariadb.cells[0][0]
+                                            : NULL;
+    return !gtids || gtid_set_parse(&end->gtids, gtids) ||
+           FAIL(error, ERROR_PERMANENT,
+                "The server's GTIDs are in a form that Rowcast does not know: %s", gtids);
+}
+
+bool server_find_end(Server *server, LogPoint *end, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    bool found = read_end(server, &arena, end, error);
+    arena_free(&arena);
+    return found;
+}

@@ -1,0 +1,27 @@
+/* The connection for questions, and what it learns of the server. */
+#pragma once
+
+#include "binlog_position.h"
+#include "client.h"
+
+typedef struct Server {
+    const DatabaseOptions *options;
+    MYSQL *client;
+    uint32_t reader_id;
+    bool is_mariadb;
+    bool has_gtids;
+    bool folds_case;
+    char identity[64];
+    int64_t last_ping;
+} Server;
+
+/* Checks the settings, and takes a lock that keeps a second instance out. Call server_close()
+ * whatever the result. */
+bool server_open(Server *server, const Options *options, Error *error);
+void server_close(Server *server);
+
+/* Call often. The server ends a silent connection, and so frees a dead instance's lock. */
+bool server_keep_lock(Server *server, Error *error);
+
+/* The end of the binlog. The point's set is empty before. */
+bool server_find_end(Server *server, LogPoint *end, Error *error);

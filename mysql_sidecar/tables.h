@@ -1,0 +1,38 @@
+/* The tables that the log has named. They are known by name, since a table's id means nothing
+ * beyond its statement. */
+#pragma once
+
+#include "core/encoder.h"
+#include "descriptions.h"
+#include "table_version.h"
+
+typedef struct KnownTable {
+    TableName name;
+    bool is_captured;
+
+    /* What `version` was made from, in `arena`. */
+    Arena arena;
+    Bytes definition;
+    const char *description;
+    uint64_t descriptions_version;
+    TableVersion *version; /* NULL where the table's rows are not sent */
+} KnownTable;
+
+/* `{encoder, descriptions, charsets}` knows none. */
+typedef struct Tables {
+    Encoder *encoder;
+    Descriptions *descriptions;
+    Charsets *charsets;
+    void *by_name;
+    size_t count;
+} Tables;
+
+/* The table is good until tables_forget_all(). */
+KnownTable *tables_find(Tables *tables, Bytes database, Bytes table, Error *error);
+
+/* Brings `version` up to a table map's definition, or if that is missing to the description.
+ * `place` is the end of the transaction. */
+bool tables_update(Tables *tables, KnownTable *table, Bytes definition, const LogPlace *place,
+                   Error *error);
+
+void tables_forget_all(Tables *tables);
