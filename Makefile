@@ -1,148 +1,151 @@
 PREFIX ?= /usr/local
 PG_CONFIG ?= pg_config
 MYSQL_CONFIG ?= mysql_config
+BUILD ?= build
 CFLAGS ?= -O2 -g -flto=auto
 
-WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wvla \
-	$(UNUSED)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Ishared
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wvla
 SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+COMPILE_FLAGS = $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS) $(FOLDER_FLAGS)
 
-# Asked for only when needed, since `make demo` starts on a machine that has none of them.
-CORE_LIBS = -lpcre2-8 -lz
+# These run only when they are used, since `make demo` starts on a machine without the libraries.
 RUNTIME_PACKAGES = rdkafka json-c libcurl
-RUNTIME_LIBS = $(shell pkg-config --libs $(RUNTIME_PACKAGES)) -lavro -pthread $(CORE_LIBS)
+RUNTIME_LIBS = $(shell pkg-config --libs $(RUNTIME_PACKAGES)) -lavro -pthread -lpcre2-8 -lz
+SIDECAR_LIBS = $(filter -L% -lmariadb -lmysqlclient,$(shell $(MYSQL_CONFIG) --libs)) -lzstd $(RUNTIME_LIBS)
 LIBRARY_HEADERS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(RUNTIME_PACKAGES) libpq))
 MYSQL_HEADERS = $(patsubst -I%,-isystem %,$(shell $(MYSQL_CONFIG) --include))
-MYSQL_LIBS = $(filter -L% -lmariadb -lmysqlclient,$(shell $(MYSQL_CONFIG) --libs))
-SIDECAR_LIBS = -lzstd $(RUNTIME_LIBS)
-PLUGIN_BUILD = build/pg$(shell $(PG_CONFIG) --version | sed 's/^PostgreSQL \([0-9]*\).*/\1/')
+PLUGIN_BUILD = $(BUILD)/pg$(shell $(PG_CONFIG) --version | sed 's/^PostgreSQL \([0-9]*\).*/\1/')
 PLUGIN_MAKE = $(MAKE) -C $(PLUGIN_BUILD) -f $(CURDIR)/pg_decoder/plugin/Makefile PG_CONFIG=$(PG_CONFIG)
 CACHE = $(shell regress/install.sh --print-cache)
 VENV = $(CACHE)/venv/bin
 PYTHON = PYTHONPATH=regress $(VENV)/python
-JOBS = -j$(shell nproc)
+QUICKLY = $(MAKE) -s -j$(shell nproc)
 
-CORE = $(wildcard shared/core/*.c)
-RUNTIME = $(wildcard shared/runtime/*.c)
+SHARED = $(wildcard shared/*/*.c)
 RELAY = $(wildcard pg_decoder/relay/*.c)
 SIDECAR = $(wildcard mysql_sidecar/*.c)
-PLUGIN = $(wildcard pg_decoder/plugin/*.c)
 UNIT_TESTS = $(wildcard regress/unit/test_*.c)
 UNIT_SUPPORT = $(filter-out $(UNIT_TESTS),$(wildcard regress/unit/*.c))
-PORTABLE_C = $(CORE) $(RUNTIME) $(RELAY) $(SIDECAR) $(UNIT_TESTS) $(UNIT_SUPPORT)
+ALL_C = $(SHARED) $(RELAY) $(SIDECAR) $(wildcard pg_decoder/plugin/*.c regress/unit/*.c)
 HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h mysql_sidecar/*.h regress/unit/*.h)
 SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh)
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
-.PHONY: all plugin install clean demo demo-kafka test test-builds test-unit test-scenarios test-long \
-	bench docs format lint lint-c
+.PHONY: all plugin install clean demo demo-kafka bench docs format lint lint-c
+.PHONY: test test-builds test-unit run-unit-tests test-scenarios test-long
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 
-all: build/rowcast-pg build/rowcast-mysql plugin
+# Building
+
+all: $(BUILD)/rowcast-pg $(BUILD)/rowcast-mysql plugin
 
 plugin:
 	@mkdir -p $(PLUGIN_BUILD)
 	+$(PLUGIN_MAKE)
 
-build/rowcast-pg: $(patsubst %.c,build/release/%.o,$(RELAY) $(RUNTIME) $(CORE))
+$(BUILD)/rowcast-pg: $(call objects,$(RELAY) $(SHARED))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell pkg-config --libs libpq) $(RUNTIME_LIBS)
 
-build/rowcast-mysql: $(patsubst %.c,build/release/%.o,$(SIDECAR) $(RUNTIME) $(CORE))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(MYSQL_LIBS) $(SIDECAR_LIBS)
+$(BUILD)/rowcast-mysql: $(call objects,$(SIDECAR) $(SHARED))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SIDECAR_LIBS)
 
-build/release/mysql_sidecar/%.o build/sanitized/mysql_sidecar/%.o build/lint/mysql_sidecar/%.ok: \
-	LIBRARY_HEADERS += $(MYSQL_HEADERS) -Wno-unused-parameter
+# Readers of values and tests share a signature, and most need only part of it.
+$(BUILD)/objects/mysql_sidecar/%.o $(BUILD)/lint/mysql_sidecar/%.ok \
+$(BUILD)/objects/regress/%.o $(BUILD)/lint/regress/%.ok: FOLDER_FLAGS = -I. $(MYSQL_HEADERS) -Wno-unused-parameter
 
-build/release/%.o: %.c
+$(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(COMPILE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# cmocka hands each test a state that few of them use.
-build/release/regress/%.o build/sanitized/regress/%.o build/lint/regress/%.ok: \
-	UNUSED = -Wno-unused-parameter
-
-build/sanitized/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS) $(SANITIZERS) -MMD -MP -c -o $@ $<
-
--include $(wildcard build/*/*/*.d build/*/*/*/*.d)
+-include $(wildcard $(BUILD)/objects/*/*.d $(BUILD)/objects/*/*/*.d)
 
 install: all
-	install -D -t $(DESTDIR)$(PREFIX)/bin build/rowcast-pg build/rowcast-mysql
-	install -D -m 644 docs/frames.avsc $(DESTDIR)$(PREFIX)/share/rowcast/frames.avsc
+	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/rowcast-pg $(BUILD)/rowcast-mysql
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/rowcast docs/frames.avsc
 	+$(PLUGIN_MAKE) install DESTDIR=$(abspath $(DESTDIR))
 
 clean:
-	rm -rf build
+	rm -rf $(BUILD)
+
+# Showing and measuring
 
 demo:
 	@regress/install.sh demo
-	@$(MAKE) -s $(JOBS) all
+	@+$(QUICKLY) all
 	@examples/demo.sh
 
 demo-kafka:
 	@regress/install.sh demo kafka
-	@$(MAKE) -s $(JOBS) all
+	@+$(QUICKLY) all
 	@examples/demo-kafka.sh
+
+bench:
+	@regress/install.sh bench
+	@+$(QUICKLY) all
+	$(PYTHON) -m bench $(BENCH_ARGS)
+
+docs: $(BUILD)/rowcast-pg
+	$< help properties >docs/properties.md
+
+# Testing
 
 test:
 	@regress/install.sh test
-	@$(MAKE) -s $(JOBS) test-builds $(UNIT_PROGRAMS)
 	@$(MAKE) test-unit test-scenarios
 
-UNIT_PROGRAMS = $(foreach flavour,release sanitized,$(UNIT_TESTS:%.c=build/$(flavour)/%))
+# Also against the other server and client library that install.sh gets from conda-forge.
+test-builds:
+	@+$(QUICKLY) all
+	@+for other in $(wildcard $(CACHE)/pg*/bin/pg_config); do $(QUICKLY) plugin PG_CONFIG=$$other || exit 1; done
+	@+for home in $(wildcard $(CACHE)/mysql84); do \
+		$(QUICKLY) $(BUILD)/oracle/rowcast-mysql BUILD=$(BUILD)/oracle MYSQL_CONFIG=$$home/bin/mysql_config \
+			LDFLAGS="-Wl,-rpath,$$home/lib" || exit 1; \
+	done
 
-build/release/regress/unit/test_%: build/release/regress/unit/test_%.o $(patsubst %.c,build/release/%.o,$(UNIT_SUPPORT) $(CORE))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(CORE_LIBS)
+test-unit:
+	@+$(QUICKLY) run-unit-tests
+	@+$(QUICKLY) run-unit-tests BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)'
 
-build/sanitized/regress/unit/test_%: build/sanitized/regress/unit/test_%.o $(patsubst %.c,build/sanitized/%.o,$(UNIT_SUPPORT) $(CORE))
-	$(CC) $(SANITIZERS) -o $@ $^ -lcmocka $(CORE_LIBS)
+$(BUILD)/unit/%: $(call objects,regress/unit/%.c $(UNIT_SUPPORT) $(filter-out %/main.c,$(SIDECAR)) $(SHARED))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(SIDECAR_LIBS)
 
-test-unit: $(UNIT_PROGRAMS)
+run-unit-tests: $(patsubst regress/%.c,$(BUILD)/%,$(UNIT_TESTS))
 	@for program in $^; do echo $$program; $$program || exit 1; done
-
-# The plugin is also built for the newer server that install.sh gets from conda-forge.
-test-builds: all
-	@for other in $(wildcard $(CACHE)/pg*/bin/pg_config); do $(MAKE) plugin PG_CONFIG=$$other || exit 1; done
 
 test-scenarios: test-builds
 	$(PYTHON) -m pytest -m 'not long' $(PYTEST_ARGS)
 
 test-long:
 	@regress/install.sh test
-	@$(MAKE) -s $(JOBS) test-builds
+	@$(MAKE) test-builds
 	$(PYTHON) -m pytest -m long $(PYTEST_ARGS)
 
-bench:
-	@regress/install.sh bench
-	@$(MAKE) -s $(JOBS) all
-	$(PYTHON) -m bench $(BENCH_ARGS)
-
-docs: build/rowcast-pg
-	build/rowcast-pg help properties >docs/properties.md
+# Checking
 
 format:
-	clang-format -i $(PORTABLE_C) $(PLUGIN) $(HEADERS)
+	clang-format -i $(ALL_C) $(HEADERS)
 	$(VENV)/ruff format
 
 lint:
 	@regress/install.sh lint
-	clang-format --dry-run --Werror $(PORTABLE_C) $(PLUGIN) $(HEADERS)
-	@$(MAKE) -s $(JOBS) lint-c
+	@clang-format --dry-run --Werror $(ALL_C) $(HEADERS)
+	@+$(QUICKLY) lint-c
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy
 	shellcheck --external-sources $(SCRIPTS)
 
-lint-c: $(patsubst %.c,build/lint/%.ok,$(PORTABLE_C) $(PLUGIN))
+lint-c: $(patsubst %.c,$(BUILD)/lint/%.ok,$(ALL_C))
 
-LINT_FLAGS = $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS)
-build/lint/pg_decoder/plugin/%.ok: LINT_FLAGS = -std=gnu11 -D_GNU_SOURCE -Ishared \
-	-isystem $(shell $(PG_CONFIG) --includedir-server) $(WARNINGS) -Wno-unused-parameter -Wno-shadow
+# The server's headers name a type `text`, and its callbacks have fixed signatures.
+$(BUILD)/lint/pg_decoder/plugin/%.ok: FOLDER_FLAGS = -std=gnu11 \
+	-isystem $(shell $(PG_CONFIG) --includedir-server) -Wno-shadow -Wno-unused-parameter
 
-build/lint/%.ok: %.c $(HEADERS) .clang-tidy
+$(BUILD)/lint/%.ok: %.c $(HEADERS) .clang-tidy
 	@mkdir -p $(@D)
-	$(CC) $(LINT_FLAGS) -O2 -Werror -c -o /dev/null $<
-	clang-tidy --quiet $< -- $(LINT_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	$(CC) $(COMPILE_FLAGS) -O2 -Werror -c -o /dev/null $<
+	clang-tidy --quiet $< -- $(COMPILE_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@touch $@

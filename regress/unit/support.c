@@ -1,28 +1,15 @@
 #include "support.h"
 
-#include <stdlib.h>
+Arena test_arena;
 
-static void *resize(void *context, void *block, size_t size)
+int open_test_arena(void **state)
 {
-    (void)context;
-    void *resized = realloc(block, size);
-    if (!resized)
-        abort();
-    return resized;
+    test_arena.allocator = HEAP;
+    return 0;
 }
-
-static void release(void *context, void *block)
-{
-    (void)context;
-    free(block);
-}
-
-const Allocator TEST_ALLOCATOR = {resize, release, NULL};
-Arena test_arena = {.allocator = {resize, release, NULL}};
 
 int free_test_arena(void **state)
 {
-    (void)state;
     arena_free(&test_arena);
     return 0;
 }

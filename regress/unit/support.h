@@ -2,23 +2,23 @@
 #pragma once
 
 #include "core/options.h"
+#include "runtime/system.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
 
-extern const Allocator TEST_ALLOCATOR;
-
 /* Freed after each group, so that the sanitizers see what leaks beside it. */
 extern Arena test_arena;
+int open_test_arena(void **state);
 int free_test_arena(void **state);
 
 #define RUN_TESTS(...) \
     int main(void) \
     { \
         const struct CMUnitTest tests[] = {__VA_ARGS__}; \
-        return cmocka_run_group_tests(tests, NULL, free_test_arena); \
+        return cmocka_run_group_tests(tests, open_test_arena, free_test_arena); \
     }
 
 /* The same sequence in every run. */

@@ -32,10 +32,10 @@ static void count_warning(const char *message)
 
 static void begin(const char *properties)
 {
-    encoder_init(&encoder, TEST_ALLOCATOR, planner_new(options_of(properties), &CONNECTOR, "run"),
-                 false, count_warning);
+    encoder_init(&encoder, HEAP, planner_new(options_of(properties), &CONNECTOR, "run"), false,
+                 count_warning);
     plan = plan_new(&test_arena, &encoder.planner, &TABLE, &error);
-    out = (ByteBuffer){.allocator = TEST_ALLOCATOR};
+    out = (ByteBuffer){.allocator = HEAP};
     encoder_set_moment(&encoder, &(Moment){0});
     message_begin(&out);
     warnings = 0;
@@ -186,13 +186,13 @@ static void any_damage_to_a_message_shows_and_is_safe_to_parse(void **state)
     for (size_t at = 0; at < out.length; at++) {
         /* An exact allocation, so that a read past the end trips the sanitizer. */
         size_t length = at + 1 + next_random() % (out.length - at);
-        char *copy = memcpy(TEST_ALLOCATOR.resize(NULL, NULL, length), out.data, length);
+        char *copy = memcpy(HEAP.resize(NULL, NULL, length), out.data, length);
         copy[at] = (char)(copy[at] ^ (char)(1 + next_random() % 255));
         assert_false(message_is_whole((Bytes){copy, length}));
         Frame frame;
         for (Bytes rest = {copy + at, length - at}; frame_take(&rest, &frame);)
             assert_in_range(rest.length, 0, length);
-        TEST_ALLOCATOR.release(NULL, copy);
+        HEAP.release(NULL, copy);
     }
 }
 

@@ -25,7 +25,7 @@ static void properties_follow_the_syntax_of_java(void **state)
         assert_string_equal(properties.items[i].value, expected[i][1]);
     }
 
-    ByteBuffer text = {.allocator = TEST_ALLOCATOR};
+    ByteBuffer text = {.allocator = HEAP};
     properties_format(&text, &properties);
     Properties again = parse(buffer_move_to(&text, &test_arena).data);
     assert_int_equal(again.count, properties.count);

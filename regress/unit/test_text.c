@@ -26,6 +26,8 @@ static void instants_agree_with_gmtime(void **state)
                  abs(year), parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min,
                  parts.tm_sec);
         assert_string_equal(ours, theirs);
+        int64_t days = floor_divide(seconds, SECONDS_PER_DAY);
+        assert_int_equal(calendar_days(calendar_date(days)), days);
     }
 }
 
@@ -65,7 +67,7 @@ static void malformed_utf8_is_found(void **state)
         assert_int_equal(utf8_valid_prefix(bytes_of_text(
                              arena_format(&test_arena, "nine byteé%s", malformed[i]))),
                          11);
-    ByteBuffer all = {.allocator = TEST_ALLOCATOR};
+    ByteBuffer all = {.allocator = HEAP};
     for (uint32_t code_point = 0; code_point <= 0x10ffff; code_point++)
         if (code_point < 0xd800 || code_point > 0xdfff)
             utf8_put(&all, code_point);
@@ -81,7 +83,7 @@ static void json_escapes_are_the_same_at_every_offset(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         for (int before = 0; before < 40; before++) {
-            ByteBuffer out = {.allocator = TEST_ALLOCATOR};
+            ByteBuffer out = {.allocator = HEAP};
             json_put_text(&out, arena_format(&test_arena, "%*s%s%*s", before, "", samples[i][0],
                                              39 - before, ""));
             assert_string_equal(buffer_text(&out),
@@ -95,7 +97,7 @@ static void json_escapes_are_the_same_at_every_offset(void **state)
 static void json_grows_for_text_that_is_all_escapes(void **state)
 {
     enum { LENGTH = 100000 };
-    ByteBuffer out = {.allocator = TEST_ALLOCATOR};
+    ByteBuffer out = {.allocator = HEAP};
     json_put_string(&out, (Bytes){ARENA_NEW(&test_arena, char, LENGTH), LENGTH});
     assert_int_equal(out.length, LENGTH * 6 + 2);
     buffer_free(&out);
