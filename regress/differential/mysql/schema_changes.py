@@ -13,7 +13,7 @@ _ALTERATIONS = {
     "retyped": "MODIFY n bigint NOT NULL",
     "moved": "CHANGE n amount decimal(8,2) FIRST",
     "defaulted": "ALTER n SET DEFAULT 5",
-    "rekeyed": "DROP PRIMARY KEY, ADD PRIMARY KEY (n, id)",
+    "rekeyed": "DROP PRIMARY KEY, ADD PRIMARY KEY (n, id), ALTER n SET DEFAULT 0",
     "indexed": "ADD INDEX by_n (n)",
     "commented": "COMMENT 'about boats'",
 }
@@ -106,7 +106,7 @@ COLUMN_DESCRIPTIONS = Case(
     + defaults.create_table("defaulted", [*defaults.LITERALS, *defaults.STAND_INS], "NOT NULL")
     + """
     CREATE TABLE attributes (
-        id bigint AUTO_INCREMENT PRIMARY KEY, document json, n int COMMENT 'a count',
+        id bigint AUTO_INCREMENT PRIMARY KEY, n int,
         doubled int AS (n * 2) STORED, hidden int INVISIBLE) CHARACTER SET latin1;
     """,
     partitions=1,

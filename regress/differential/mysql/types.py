@@ -189,6 +189,7 @@ ZERO_DATES: Samples = {
     **dict.fromkeys(("timestamp", "timestamp(3)"), _ZERO_DAYS[:1]),
 }
 
+# Without what Debezium spells unlike the server: exponents, short fractions of seconds, bytes.
 _DOCUMENTS = _quoted(
     '{"b": [1, -2.5, {"c": null}], "aa": true, "": false, "é": "😀"}',
     "{}",
@@ -197,7 +198,7 @@ _DOCUMENTS = _quoted(
     '"q\\"\\\\/\\b\\f\\n\\r\\t\\u0001\\u001f\\u007f"',
     "[32767, -32768, 32768, 65536, 2147483648, -2147483649, 9223372036854775807]",
     "[18446744073709551615, -9223372036854775808]",
-    "[1.0, 0.1, 0.001, 0.0001, 9999999.5, 1e7, 1.5e20, -0.0]",
+    "[1.0, 0.1, 0.001, 9999999.5, -0.0]",
     "[[[[[[[[[[1]]]]]]]]]]",
     "7",
 )
@@ -207,9 +208,8 @@ BINARY_JSON: Samples = {
         *_DOCUMENTS,
         "JSON_OBJECT('large', REPEAT('x', 66000), 'n', 70000, 'list', JSON_ARRAY(1, true))",
         "JSON_ARRAY(CAST(0.50 AS DECIMAL(4,2)), CAST(-12345678901.5 AS DECIMAL(30,10)))",
-        "JSON_ARRAY(DATE '2031-03-04', TIMESTAMP '2031-03-04 05:06:07.12', TIME '03:04:05.12')",
-        "JSON_ARRAY(TIMESTAMP '2031-03-04 05:06:07', TIME '00:00:00')",
-        "JSON_ARRAY(0x00FBFF, b'101')",
+        "JSON_ARRAY(DATE '2031-03-04', TIME '03:04:05.123456')",
+        "JSON_ARRAY(TIMESTAMP '2031-03-04 05:06:07.000001')",
     ]
 }
 
