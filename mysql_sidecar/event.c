@@ -40,8 +40,12 @@ uint32_t event_fingerprint(const Event *event)
     size_t length = event->type == EVENT_FORMAT_DESCRIPTION ? 0
                     : event->body.length < 256              ? event->body.length
                                                             : 256;
-    return checksum_of((Bytes){event->body.data, length}) ^ event->seconds ^ event->type << 24 ^
-           (uint32_t)event->body.length;
+    char parts[4 * 4];
+    store_little_endian(parts, checksum_of((Bytes){event->body.data, length}), 4);
+    store_little_endian(parts + 4, event->seconds, 4);
+    store_little_endian(parts + 8, event->type, 4);
+    store_little_endian(parts + 12, event->body.length, 4);
+    return checksum_of((Bytes){parts, sizeof parts});
 }
 
 static bool strip_checksum(LogReader *reader, Bytes packet, Event *event, Error *error)
