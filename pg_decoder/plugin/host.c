@@ -21,14 +21,6 @@ Allocator host_allocator(MemoryContext context)
     return (Allocator){resize, release, context};
 }
 
-static bool is_ascii(Bytes text)
-{
-    unsigned char all = 0;
-    for (size_t i = 0; i < text.length; i++)
-        all |= (unsigned char)text.data[i];
-    return all < 0x80;
-}
-
 /* Missing bytes where a character has no equivalent. The server's usual call would raise an error
  * that names neither table nor row. */
 static Bytes convert_to_utf8(int encoding, Bytes text, Arena *arena)
@@ -47,7 +39,7 @@ static Bytes convert_to_utf8(int encoding, Bytes text, Arena *arena)
 Cell host_text(Bytes text, Arena *arena)
 {
     int encoding = GetDatabaseEncoding();
-    if (encoding == PG_UTF8 || is_ascii(text))
+    if (encoding == PG_UTF8 || ascii_prefix(text) == text.length)
         return cell_of_bytes(text);
     if (encoding != PG_SQL_ASCII)
         text = convert_to_utf8(encoding, text, arena);

@@ -1,5 +1,6 @@
 #include "wal_source.h"
 
+#include "core/frames.h"
 #include "runtime/system.h"
 #include "server_checks.h"
 #include "slot.h"
@@ -160,7 +161,10 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         if (wal->message[0] == 'w' && length >= DATA_HEADER_SIZE) {
             wal->message_commit = load_64(wal->message + 1);
             *message = (Bytes){wal->message + DATA_HEADER_SIZE, (size_t)length - DATA_HEADER_SIZE};
-            return READ_MESSAGE;
+            if (message_is_whole(*message))
+                return READ_MESSAGE;
+            error_set(error, ERROR_TRANSIENT, "A message from PostgreSQL was damaged on its way.");
+            return READ_FAILED;
         }
         if (wal->message[0] != 'k' || length < KEEPALIVE_SIZE) {
             error_set(error, ERROR_TRANSIENT,

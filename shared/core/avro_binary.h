@@ -3,6 +3,8 @@
 
 #include "core/buffer.h"
 
+#include <endian.h>
+
 enum { AVRO_LONG_MAX = 10 };
 
 static inline void avro_put_long(ByteBuffer *out, int64_t value)
@@ -33,9 +35,20 @@ static inline void buffer_put_little_endian(ByteBuffer *out, uint64_t value, siz
     out->length += size;
 }
 
+/* `size` is at most 8. The usual sizes are single loads, even where the compiler cannot see which.
+ */
 static inline uint64_t load_little_endian(const char *in, size_t size)
 {
     uint64_t value = 0;
+    if (size == sizeof value) {
+        memcpy(&value, in, sizeof value);
+        return le64toh(value);
+    }
+    if (size == sizeof(uint32_t)) {
+        uint32_t half;
+        memcpy(&half, in, sizeof half);
+        return le32toh(half);
+    }
     for (size_t i = 0; i < size; i++)
         value |= (uint64_t)(unsigned char)in[i] << (8 * i);
     return value;

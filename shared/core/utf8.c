@@ -23,24 +23,27 @@ static size_t decode(Bytes text, uint32_t *code_point)
     return length;
 }
 
-size_t utf8_valid_prefix(Bytes text)
+size_t ascii_prefix(Bytes text)
 {
     size_t at = 0;
-    while (at < text.length) {
-        uint64_t word;
-        if (text.length - at >= sizeof word) {
-            memcpy(&word, text.data + at, sizeof word);
-            if ((word & 0x8080808080808080) == 0) {
-                at += sizeof word;
-                continue;
-            }
-        }
-        uint32_t code_point;
-        size_t length = decode((Bytes){text.data + at, text.length - at}, &code_point);
-        if (length == 0)
+    for (uint64_t word; text.length - at >= sizeof word; at += sizeof word) {
+        memcpy(&word, text.data + at, sizeof word);
+        if (word & 0x8080808080808080)
             break;
-        at += length;
     }
+    while (at < text.length && (unsigned char)text.data[at] < 0x80)
+        at++;
+    return at;
+}
+
+size_t utf8_valid_prefix(Bytes text)
+{
+    size_t at = ascii_prefix(text);
+    uint32_t code_point;
+    for (size_t length;
+         at < text.length &&
+         (length = decode((Bytes){text.data + at, text.length - at}, &code_point)) > 0;)
+        at += length + ascii_prefix((Bytes){text.data + at + length, text.length - at - length});
     return at;
 }
 

@@ -3,7 +3,8 @@
 
 #include "core/buffer.h"
 
-/* The length of the longest start of `text` that is well-formed UTF-8. */
+/* The length of the longest start of `text` that is ASCII, or well-formed UTF-8. */
+size_t ascii_prefix(Bytes text);
 size_t utf8_valid_prefix(Bytes text);
 
 static inline bool utf8_is_valid(Bytes text)

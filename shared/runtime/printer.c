@@ -98,21 +98,29 @@ void printer_free(Printer *printer)
     buffer_free(&printer->pending);
 }
 
-bool printer_flush(Printer *printer, Error *error)
+static bool write_out(Printer *printer, Bytes bytes, Error *error)
 {
     /* After a failed write, what follows it must never count as written. */
-    if (!printer->write_errno && !write_fully(STDOUT_FILENO, buffer_contents(&printer->pending)))
+    if (!printer->write_errno && !write_fully(STDOUT_FILENO, bytes))
         printer->write_errno = errno;
-    buffer_clear(&printer->pending);
     return !printer->write_errno ||
            FAIL(error, ERROR_TRANSIENT, "Cannot write to standard output: %s.",
                 strerror(printer->write_errno));
+}
+
+bool printer_flush(Printer *printer, Error *error)
+{
+    bool written = write_out(printer, buffer_contents(&printer->pending), error);
+    buffer_clear(&printer->pending);
+    return written;
 }
 
 bool printer_put(Printer *printer, Bytes message, Error *error)
 {
     if (!frame_walker_walk(&printer->walker, message, error))
         return false;
+    if (printer->style == PRINT_FRAMES && message.length >= FLUSH_SIZE)
+        return printer_flush(printer, error) && write_out(printer, message, error);
     if (printer->style == PRINT_FRAMES)
         buffer_put(&printer->pending, message);
     return printer->pending.length < FLUSH_SIZE || printer_flush(printer, error);

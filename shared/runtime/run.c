@@ -1,6 +1,5 @@
 #include "runtime/run.h"
 
-#include "core/frames.h"
 #include "runtime/position.h"
 #include "runtime/stop.h"
 #include "runtime/system.h"
@@ -130,8 +129,6 @@ static void wait_for_source(Run *run, bool after_small_message)
 
 static bool deliver(Run *run, Bytes message, Error *error)
 {
-    if (!message_is_whole(message))
-        return FAIL(error, ERROR_TRANSIENT, "A message from the database was damaged on its way.");
     if (!run->sink->deliver(run->sink, message, error))
         return false;
     WITH_SOURCE(run, run->source->accept(run->source));

@@ -25,7 +25,7 @@ struct Source {
      * such as a slot, that the destination has no record of. */
     bool (*start)(Source *source, Error *error);
 
-    /* One message of frames, good until the next call. It does not block. */
+    /* One whole message of frames, good until the next call. It does not block. */
     ReadResult (*read)(Source *source, Bytes *message, Error *error);
 
     /* The last message has been handed on whole, so position() may now pass it. */

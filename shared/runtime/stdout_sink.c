@@ -18,9 +18,10 @@ typedef struct StdoutSink {
     const char *path;
     const char *folder;
     const Properties *checkpoint;
+    size_t unsynced_size;
 } StdoutSink;
 
-enum { ENTRY_SIZE_MAX = 64 * 1024 * 1024 };
+enum { ENTRY_SIZE_MAX = 64 * 1024 * 1024, WRITE_BEHIND_SIZE = 8 * 1024 * 1024 };
 
 static const char *entry_path(const StdoutSink *out, Arena *arena, const char *name)
 {
@@ -39,7 +40,14 @@ static bool load(Sink *sink, Arena *arena, const char *name, Bytes *position, Er
 
 static bool deliver(Sink *sink, Bytes message, Error *error)
 {
-    return printer_put(&((StdoutSink *)sink)->printer, message, error);
+    StdoutSink *out = (StdoutSink *)sink;
+    /* If it is a file, let the disk work meanwhile, so that a checkpoint has little to wait for. */
+    out->unsynced_size += message.length;
+    if (out->unsynced_size >= WRITE_BEHIND_SIZE) {
+        sync_file_range(STDOUT_FILENO, 0, 0, SYNC_FILE_RANGE_WRITE);
+        out->unsynced_size = 0;
+    }
+    return printer_put(&out->printer, message, error);
 }
 
 static void checkpoint(Sink *sink, const Properties *entries)
