@@ -3,11 +3,15 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness.process import Process
 
 # No drain of a sensible size comes near this; it only ends a hang.
 TIMEOUT = 1800.0
+
+# Output goes to memory. Rowcast syncs a file and its peers do not, so a disk would be what is timed.
+OUTPUT_FOLDER = Path("/dev/shm")
 
 
 @dataclass(frozen=True)

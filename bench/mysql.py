@@ -5,7 +5,7 @@ import functools
 import tempfile
 from pathlib import Path
 
-from bench.contender import Contender, Drain, Run, time_process
+from bench.contender import OUTPUT_FOLDER, Contender, Drain, Run, time_process
 from bench.counting import count_lines
 from bench.pipelines import Pipelines
 from bench.scene import Scene, Workload
@@ -66,7 +66,7 @@ def _mysqlbinlog(database: MySqlDatabase, _name: str) -> Drain:
     insert = f"### INSERT INTO `{_TABLE.replace('.', '`.`')}`".encode()
 
     def drain(_rows: int) -> Run:
-        with tempfile.TemporaryDirectory(prefix="rowcast-bench-") as folder:
+        with tempfile.TemporaryDirectory(prefix="rowcast-bench-", dir=OUTPUT_FOLDER) as folder:
             file, log = Path(folder, "changes"), Path(folder, "mysqlbinlog.log")
             _, seconds, _ = time_process(
                 lambda: Process(command, log, output=file, env=database.env)

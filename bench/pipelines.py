@@ -7,7 +7,7 @@ import time
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import OffsetSpec
 
-from bench.contender import TIMEOUT, Contender, Drain, Run, time_process
+from bench.contender import OUTPUT_FOLDER, TIMEOUT, Contender, Drain, Run, time_process
 from bench.counting import count_framed_records
 from harness.connect import Connect
 from harness.java import FULL_SPEED
@@ -127,7 +127,7 @@ class Pipelines:
 
     def _relay(self, name: str, settings: Properties) -> Relay:
         config = {**self._source.connector_config(name), **self._selection, **settings}
-        return self._cleanup.enter_context(Relay(self._source.program, config))
+        return self._cleanup.enter_context(Relay(self._source.program, config, OUTPUT_FOLDER))
 
     def _topic(self, name: str) -> str:
         return f"{name}.{self._table}"

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.contender import Contender, Drain, Run, time_process
+from bench.contender import OUTPUT_FOLDER, Contender, Drain, Run, time_process
 from bench.counting import count_framed_records, count_json_records
 from bench.pipelines import Pipelines
 from bench.scene import Scene, Workload
@@ -84,7 +84,7 @@ def _recvlogical(
     database.create_slot(slot, plugin)
 
     def drain(_rows: int) -> Run:
-        with tempfile.TemporaryDirectory(prefix="rowcast-bench-") as folder:
+        with tempfile.TemporaryDirectory(prefix="rowcast-bench-", dir=OUTPUT_FOLDER) as folder:
             file, log = Path(folder, "changes"), Path(folder, "pg_recvlogical.log")
             command = database.recvlogical_command(slot, options, file)
             _, seconds, _ = time_process(lambda: Process(command, log, env=database.env))

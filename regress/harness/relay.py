@@ -15,14 +15,15 @@ from harness.waiting import PATIENCE
 class Relay:
     """Inside a `with` block, which kills whatever is left running and removes the files."""
 
-    def __init__(self, program: str, config: Properties) -> None:
+    def __init__(self, program: str, config: Properties, files_in: Path | None = None) -> None:
+        self._files_in = files_in
         self.program = built(program)
         # Written out at each launch, so a test can change it between runs.
         self.config = dict(config)
         self._launched: list[Process] = []
 
     def __enter__(self) -> Self:
-        self._folder = tempfile.TemporaryDirectory(prefix="rowcast-relay-")
+        self._folder = tempfile.TemporaryDirectory(prefix="rowcast-relay-", dir=self._files_in)
         self.folder = Path(self._folder.name)
         return self
 
