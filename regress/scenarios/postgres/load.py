@@ -1,49 +1,5 @@
-"""A steady load whose right history can be told from the table's final state."""
+"""The steady load, which is the same on every kind of database."""
 
-import contextlib
-import random
-import threading
-from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from scenarios.load import assert_counted_in_order, counting_up
 
-from harness.postgres_database import PostgresDatabase
-from harness.topics import Record
-from scenarios.events import first_arrivals, rows
-
-COUNTERS = 40
-
-
-@contextlib.contextmanager
-def counting_up(database: PostgresDatabase) -> Iterator[None]:
-    """Raises random counters by one, in transactions of all sizes, until the block ends."""
-    database.execute(f"""
-        CREATE TABLE counters (id int PRIMARY KEY, n int);
-        INSERT INTO counters SELECT generate_series(0, {COUNTERS - 1}), 0;
-    """)
-    done = threading.Event()
-
-    def write() -> None:
-        chance = random.Random(2)
-        with database.connect() as connection:
-            while not done.wait(0.002):
-                chosen = chance.sample(range(COUNTERS), chance.randint(1, COUNTERS))
-                connection.execute("UPDATE counters SET n = n + 1 WHERE id = ANY(%s)", [chosen])
-
-    with ThreadPoolExecutor() as pool:
-        writing = pool.submit(write)
-        try:
-            yield
-        finally:
-            done.set()
-        writing.result()
-
-
-def assert_counted_in_order(database: PostgresDatabase, records: list[Record]) -> None:
-    seen = defaultdict(list)
-    for row in rows(records):
-        seen[row["id"]].append(row["n"])
-    totals = dict(database.query("SELECT id, n FROM counters"))
-    assert {key: counts[-1] for key, counts in seen.items()} == totals
-    for key, total in totals.items():
-        assert first_arrivals(seen[key]) == list(range(total + 1)), f"counter {key}"
+__all__ = ["assert_counted_in_order", "counting_up"]
