@@ -1,0 +1,1 @@
+"""Scenarios that need MySQL or MariaDB in particular."""

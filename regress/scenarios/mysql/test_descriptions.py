@@ -1,0 +1,146 @@
+"""Rows have the names, types, defaults and keys of their own moment."""
+
+import pytest
+
+from scenarios.events import column, rows
+from scenarios.frames import decode_records
+from scenarios.mysql.outputs import (
+    catch_up_as_frames,
+    peek_at_frames,
+    row_fields,
+    schemas,
+    tables,
+)
+from scenarios.mysql.servers import on_both_flavors, on_mariadb
+from scenarios.runs import catch_up
+
+
+def split_schema_changes(records, prefix):
+    changes = [record.value for record in records if record.topic == prefix]
+    return changes, [record for record in records if record.topic != prefix]
+
+
+def column_names(change):
+    return [[c["name"] for c in entry["table"]["columns"]] for entry in change["tableChanges"]]
+
+
+def select_row(database, table, key):
+    with database.connect() as connection, connection.cursor() as cursor:
+        cursor.execute(f"SELECT * FROM {table} WHERE id = {key}")
+        return dict(zip([name for name, *_ in cursor.description], cursor.fetchone(), strict=True))
+
+
+def test_a_table_that_changed_four_times_while_the_sidecar_was_stopped(source, sidecar, name):
+    sidecar.config["include.schema.changes"] = True
+    steps = {
+        "CREATE TABLE ships (id INT PRIMARY KEY, a INT, b INT, c TEXT)": "1, 2, 3, 'four'",
+        "ALTER TABLE ships ADD d TINYINT UNSIGNED AFTER id": "2, 200, 2, 3, 'four'",
+        "ALTER TABLE ships RENAME COLUMN a TO e": "3, 201, 5, 6, 'seven'",
+        "ALTER TABLE ships MODIFY b VARCHAR(9) CHARSET latin1": "4, 202, 8, 'neuf é', 'ten'",
+        "ALTER TABLE ships DROP c": "5, 203, 11, 'twelve'",
+    }
+    selected = []
+    for key, (ddl, values) in enumerate(steps.items(), 1):
+        source.execute(f"{ddl}; INSERT INTO ships VALUES ({values})")
+        selected.append(select_row(source, "ships", key))
+
+    changes, records = split_schema_changes(catch_up(sidecar), name)
+    assert rows(records) == selected
+    assert [change["ddl"] for change in changes] == list(steps)
+    assert [column_names(change) for change in changes] == [[], [], [], [], [list(selected[-1])]]
+
+
+@on_both_flavors
+def test_schema_changes_are_full_while_the_sidecar_keeps_up(source, sidecar, name):
+    sidecar.config["include.schema.changes"] = True
+    for ddl in "CREATE TABLE ships (id INT PRIMARY KEY)", "ALTER TABLE ships ADD a INT FIRST":
+        source.execute(f"{ddl}; CREATE TABLE IF NOT EXISTS other (n INT)")
+        changes, _ = split_schema_changes(catch_up(sidecar), name)
+        assert column_names(changes[0]) == [[c for c, *_ in source.query("DESCRIBE ships")]]
+
+
+@on_both_flavors
+def test_a_replay_gives_the_same_schemas_after_the_catalog_has_moved_on(source, relay):
+    own = ", u UUID, i INET4, j INET6" if source.is_mariadb else ""
+    source.execute(f"""
+        CREATE TABLE kits (code INT NOT NULL, watts INT DEFAULT 60, f FLOAT(7,2) DEFAULT 1.5,
+                           t VARCHAR(9) DEFAULT 'it''s'{own}, UNIQUE (code))
+    """)
+    catch_up(relay)
+    source.execute("INSERT INTO kits (code) VALUES (1)")
+    [first] = schemas(peek_at_frames(relay))
+    fields = row_fields(first[2])
+    assert [fields[name]["default"] for name in ("watts", "f", "t")] == [60, 1.5, "it's"]
+    assert "double" in str(fields["f"]["type"])
+
+    source.execute("ALTER TABLE kits ALTER watts SET DEFAULT 7, MODIFY f FLOAT, DROP INDEX code")
+    assert schemas(peek_at_frames(relay)) == [first]
+    source.execute("DROP TABLE kits")
+    assert schemas(peek_at_frames(relay)) == [first]
+
+
+@on_both_flavors
+def test_a_new_default_shows_from_its_statement_on(source, sidecar):
+    source.execute("CREATE TABLE lamps (id INT PRIMARY KEY, watts INT DEFAULT 60, v INT DEFAULT 9)")
+    catch_up(sidecar)
+    source.execute("""
+        INSERT INTO lamps (id) VALUES (1); ALTER TABLE lamps ADD x INT;
+        INSERT INTO lamps (id) VALUES (2); ALTER TABLE lamps ALTER watts SET DEFAULT 7;
+        INSERT INTO lamps (id) VALUES (3);
+    """)
+    versions = [row_fields(value) for *_, value in schemas(catch_up_as_frames(sidecar))]
+    defaults = [(fields["watts"]["default"], fields["v"]["default"]) for fields in versions]
+    assert defaults == [(60, 9), (60, 9), (7, 9)]
+
+
+@on_mariadb
+def test_uuid_and_inet_columns_stay_text_after_their_table_is_gone(source, sidecar):
+    source.execute("CREATE TABLE hosts (u UUID PRIMARY KEY, a INET4, b INET6)")
+    catch_up(sidecar)
+    source.execute("INSERT INTO hosts VALUES (UUID(), '192.0.2.0', '2001:db8::')")
+    selected = source.query("SELECT * FROM hosts")
+    source.execute("DROP TABLE hosts")
+    assert [tuple(row.values()) for row in rows(catch_up(sidecar))] == selected
+
+
+@on_both_flavors
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("PRIMARY KEY (b, a)", ["b", "a"]),
+        ("PRIMARY KEY (t(1), a)", ["t", "a"]),
+        ("UNIQUE (b, a)", ["b", "a"]),
+        ("UNIQUE (t(1))", ["t"]),
+        ("INDEX (a)", []),
+    ],
+)
+def test_the_key_is_the_primary_or_else_a_unique_one(source, sidecar, keys, expected):
+    source.execute(f"""
+        CREATE TABLE pegs (a INT NOT NULL, b INT NOT NULL, t VARCHAR(9) NOT NULL, {keys});
+        INSERT INTO pegs VALUES (1, 2, 'long');
+    """)
+    [record] = catch_up(sidecar)
+    assert list((record.key or {}).items()) == [(c, record.value["after"][c]) for c in expected]
+
+
+@on_both_flavors
+@pytest.mark.parametrize("keeps_up", [False, True], ids=["late", "in_step"])
+def test_a_rename_swap(source, sidecar, keeps_up):
+    sidecar.config["table.include.list"] = f"{source.name}.ships"
+    source.execute("CREATE TABLE ships (id INT PRIMARY KEY, crew INT DEFAULT 4)")
+    frames = catch_up_as_frames(sidecar)
+    for script in (
+        "INSERT INTO ships (id) VALUES (1); CREATE TABLE _ships_gho LIKE ships",
+        "ALTER TABLE _ships_gho ADD flag VARCHAR(9) DEFAULT 'none' AFTER id",
+        "INSERT INTO ships (id) VALUES (2); INSERT INTO _ships_gho (id, crew) SELECT * FROM ships",
+        "RENAME /* gh-ost */ TABLE ships TO _ships_del, _ships_gho TO ships",
+        "INSERT INTO ships (id) VALUES (3); DROP TABLE _ships_del",
+    ):
+        source.execute(script)
+        frames += catch_up_as_frames(sidecar) if keeps_up else b""
+    frames += catch_up_as_frames(sidecar)
+
+    records = decode_records(frames)
+    assert (tables(records), column(records)) == (["ships"] * 3, [1, 2, 3])
+    assert rows(records)[1:] == [{"id": 2, "crew": 4}, select_row(source, "ships", 3)]
+    assert row_fields(schemas(frames)[-1][2])["flag"]["default"] == "none"

@@ -1,0 +1,97 @@
+"""A position holds only for the log that it was taken in."""
+
+import shutil
+
+import pytest
+
+from scenarios.events import column
+from scenarios.mysql.binlog import purge_log, reset_log
+from scenarios.mysql.position import position_file, stored_position
+from scenarios.mysql.servers import global_setting, only_on
+from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up
+
+STEPS = "CREATE TABLE steps (id INT PRIMARY KEY);"
+
+
+def insert_each(source, ids):
+    source.execute("".join(f"INSERT INTO steps VALUES ({number});" for number in ids))
+
+
+def assert_refuses_to_go_on(sidecar, *phrases):
+    before = stored_position(sidecar)
+    assert assert_run_stops(sidecar, NEEDS_A_PERSON, *phrases).stdout == b""
+    assert stored_position(sidecar) == before
+
+
+def test_the_stored_position_is_the_end_of_the_last_transaction(source, sidecar):
+    source.execute(
+        f"{STEPS} BEGIN; INSERT INTO steps VALUES (1), (2); INSERT INTO steps VALUES (3); COMMIT"
+    )
+    records = catch_up(sidecar)
+    position = stored_position(sidecar)
+    assert (position["file"], position["offset"]) == source.log_end()
+    assert all(4 < record.value["source"]["pos"] < position["offset"] for record in records)
+    insert_each(source, [4])
+    assert column(records + catch_up(sidecar)) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("later_rows", [0, 3, 9], ids=["less", "as_much", "more"])
+def test_a_reset_log_is_refused(source, sidecar, later_rows):
+    source.execute(STEPS)
+    reset_log(source)
+    position_file(sidecar).unlink()
+    catch_up(sidecar)
+    insert_each(source, range(3))
+    assert column(catch_up(sidecar)) == [0, 1, 2]
+    reset_log(source)
+    insert_each(source, range(10, 10 + later_rows))
+    assert_refuses_to_go_on(sidecar, "reset")
+
+
+def test_a_purge_of_undelivered_changes_is_refused(source, sidecar):
+    source.execute(STEPS)
+    insert_each(source, [1])
+    purge_log(source)
+    insert_each(source, [2])
+    assert_refuses_to_go_on(sidecar, "purged", "To start anew")
+
+
+@only_on("mysql", "mariadb")
+def test_with_gtids_a_purge_of_delivered_changes_does_no_harm(source, sidecar):
+    source.execute(STEPS)
+    catch_up(sidecar)
+    purge_log(source)
+    insert_each(source, [1])
+    assert column(catch_up(sidecar)) == [1]
+
+
+@only_on("mysql", "mariadb")
+def test_a_position_from_another_server_is_refused(source, sidecar, make_relay, mysql_no_gtid):
+    source.execute(STEPS)
+    catch_up(sidecar)
+    stranger = make_relay(mysql_no_gtid.database())
+    shutil.copytree(position_file(sidecar).parent, position_file(stranger).parent)
+    assert_refuses_to_go_on(stranger, "database.hostname")
+
+
+def test_rotation_and_changes_of_the_checksum(source, sidecar):
+    source.execute(STEPS)
+    files = []
+
+    def insert(number):
+        insert_each(source, [number])
+        files.append(source.log_end()[0])
+
+    insert(1)
+    with global_setting(source, "binlog_checksum", "NONE"):
+        insert(2)
+        records = catch_up(sidecar)
+        insert(3)
+        records += catch_up(sidecar)
+        insert(4)
+    source.execute("FLUSH BINARY LOGS; FLUSH BINARY LOGS")
+    insert(5)
+    source.execute("FLUSH BINARY LOGS")
+    records += catch_up(sidecar)
+    assert column(records) == [1, 2, 3, 4, 5]
+    assert [record.value["source"]["file"] for record in records] == files
