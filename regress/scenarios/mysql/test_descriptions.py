@@ -144,3 +144,76 @@ def test_a_rename_swap(source, sidecar, keeps_up):
     assert (tables(records), column(records)) == (["ships"] * 3, [1, 2, 3])
     assert rows(records)[1:] == [{"id": 2, "crew": 4}, select_row(source, "ships", 3)]
     assert row_fields(schemas(frames)[-1][2])["flag"]["default"] == "none"
+
+
+@on_both_flavors
+def test_each_default_in_a_schema_is_the_value_that_the_server_fills_in(source, sidecar):
+    declarations = [
+        "TINYINT DEFAULT -128",
+        "INT UNSIGNED DEFAULT 4294967295",
+        "BOOL DEFAULT TRUE",
+        "INT(5) ZEROFILL DEFAULT 42",
+        "DOUBLE DEFAULT -1.25e-7",
+        "DECIMAL(30,4) DEFAULT -0.5",
+        "BIT DEFAULT 1",
+        "BIT(12) DEFAULT b'101000000001'",
+        "YEAR DEFAULT 2155",
+        "DATE DEFAULT '1000-01-01'",
+        "TIME(3) DEFAULT '-100:02:03.25'",
+        "DATETIME(6) DEFAULT '2031-04-09 05:17:00.25'",
+        "TIMESTAMP(2) DEFAULT '2031-04-09 05:17:00.5'",
+        "VARCHAR(9) DEFAULT 'NULL'",
+        "VARCHAR(9) DEFAULT ''",
+        r"VARCHAR(9) DEFAULT 'a''\\\n\"é'",
+        "VARCHAR(9) DEFAULT '😀'",
+        "CHAR(4) CHARSET latin1 DEFAULT 'é'",
+        "VARCHAR(30) DEFAULT 'CURRENT_TIMESTAMP'",
+        "BINARY(3) DEFAULT 'a'",
+        "VARBINARY(4) DEFAULT x'ff0027'",
+        "VARBINARY(4) DEFAULT ''",
+        "ENUM('a', 'it''s') DEFAULT 'it''s'",
+        "SET('x', 'y') DEFAULT 'x,y'",
+    ]
+    columns = ", ".join(f"c{number} {d}" for number, d in enumerate(declarations))
+    source.query(f"CREATE TABLE kits ({columns}); INSERT INTO kits VALUES ()")
+    [record] = catch_up(sidecar, "--set", "schemas.enable=true")
+    fields = record.value["schema"]["fields"][1]["fields"]
+    filled = record.value["payload"]["after"].values()
+    wrong = {
+        declaration: (field.get("default"), value)
+        for declaration, field, value in zip(declarations, fields, filled, strict=True)
+        if field.get("default") != value
+    }
+    assert wrong == {}
+
+
+@on_mariadb
+def test_a_column_name_that_is_used_again_does_not_keep_its_type(source, sidecar):
+    source.execute("CREATE TABLE hosts (id INT PRIMARY KEY, a UUID, b BINARY(16))")
+    catch_up(sidecar)
+    source.execute("""
+        ALTER TABLE hosts RENAME COLUMN a TO b, RENAME COLUMN b TO a;
+        INSERT INTO hosts (id, a, b) VALUES (1, 'sixteen bytes ok', UUID());
+    """)
+    selected = select_row(source, "hosts", 1)
+    source.execute("ALTER TABLE hosts ADD n INT")
+    assert rows(decode_records(catch_up_as_frames(sidecar)))[0]["a"] == selected["a"]
+
+
+@on_mariadb
+def test_a_uuid_column_stays_text_through_renames(source, sidecar):
+    source.execute("CREATE TABLE hosts (id INT PRIMARY KEY, a UUID)")
+    catch_up(sidecar)
+    source.execute("ALTER TABLE hosts RENAME COLUMN a TO b; INSERT INTO hosts VALUES (1, UUID())")
+    selected = select_row(source, "hosts", 1)
+    source.execute("ALTER TABLE hosts RENAME COLUMN b TO c")
+    assert rows(catch_up(sidecar)) == [selected]
+
+
+@on_both_flavors
+def test_a_table_that_joins_the_capture_later_is_described(source, relay):
+    source.execute("CREATE TABLE lamps (id INT PRIMARY KEY, watts INT DEFAULT 60)")
+    catch_up(relay, "--set", f"table.exclude.list={source.name}.lamps")
+    source.execute("INSERT INTO lamps (id) VALUES (1)")
+    [(*_, value_schema)] = schemas(catch_up_as_frames(relay))
+    assert row_fields(value_schema)["watts"]["default"] == 60

@@ -10,7 +10,7 @@ from scenarios.frames import decode_records
 from scenarios.mysql.binlog import shown_by_mysqlbinlog
 from scenarios.mysql.outputs import peek_at_frames, tables
 from scenarios.mysql.position import stored_position
-from scenarios.mysql.servers import global_setting, on_mariadb, on_mysql, only_on
+from scenarios.mysql.servers import global_setting, on_both_flavors, on_mariadb, on_mysql, only_on
 from scenarios.runs import catch_up
 
 
@@ -117,3 +117,59 @@ def test_a_reused_table_id_sends_each_row_to_its_own_table(binlog_server, source
     assert tables(both) == ["cats", "dogs"]
     assert rows(both) == [{"id": 1, "age": 9}, {"id": 1, "kg": 9}]
     assert tables(catch_up(sidecar, "--set", f"table.exclude.list={source.name}.dogs")) == ["cats"]
+
+
+@on_both_flavors
+def test_one_statement_that_writes_to_several_tables(source, sidecar):
+    annotate = "binlog_annotate_row_events" if source.is_mariadb else "binlog_rows_query_log_events"
+    source.execute(f"""
+        SET {annotate} = ON;
+        CREATE TABLE a (id INT PRIMARY KEY, n INT); CREATE TABLE b (id INT PRIMARY KEY, n TEXT);
+        CREATE TABLE audit (id INT AUTO_INCREMENT PRIMARY KEY, n INT);
+        INSERT INTO a VALUES (1, 0), (2, 0); INSERT INTO b VALUES (1, ''), (2, '');
+        CREATE TRIGGER t AFTER UPDATE ON a FOR EACH ROW INSERT INTO audit (n) VALUES (NEW.n);
+        UPDATE a JOIN b USING (id) SET a.n = id * 10, b.n = 'x';
+        REPLACE INTO b VALUES (2, 'y'), (3, 'z');
+    """)
+    latest = {
+        (r.value["source"]["table"], r.key["id"]): r.value["after"]["n"] for r in catch_up(sidecar)
+    }
+    every_row = " UNION ALL ".join(f"SELECT '{t}', id, n FROM {t}" for t in ("a", "b", "audit"))
+    assert {k: str(n) for k, n in latest.items()} == {
+        (t, k): n for t, k, n in source.query(every_row)
+    }
+
+
+@on_mysql
+def test_gtids_out_of_order_and_empty_transactions(source, sidecar):
+    origin = source.value("SELECT UUID()")
+    source.execute("CREATE TABLE jobs (id INT PRIMARY KEY)")
+    for number in 9, 3, 5, 4:
+        source.execute(f"""
+            SET gtid_next = '{origin}:{number + 100}'; BEGIN; COMMIT;
+            SET gtid_next = '{origin}:{number}'; INSERT INTO jobs VALUES ({number});
+        """)
+        assert column(catch_up(sidecar)) == [number]
+
+
+@on_mariadb
+def test_a_sequence_does_not_stop_the_run(source, sidecar):
+    source.execute("""
+        CREATE SEQUENCE tickets; CREATE TABLE jobs (id INT PRIMARY KEY DEFAULT NEXTVAL(tickets));
+        INSERT INTO jobs VALUES (), (); ALTER SEQUENCE tickets RESTART 50;
+        INSERT INTO jobs VALUES ();
+    """)
+    assert column(r for r in catch_up(sidecar) if r.topic.endswith("jobs")) == [1, 2, 50]
+
+
+@on_mariadb
+def test_a_two_phase_alter_is_one_schema_change(source, sidecar):
+    source.execute(
+        "CREATE TABLE jobs (id INT PRIMARY KEY, n INT); INSERT INTO jobs VALUES (1, 1), (2, 1)"
+    )
+    catch_up(sidecar)
+    with pytest.raises(ChildProcessError, match="Duplicate"):
+        source.execute("SET binlog_alter_two_phase = ON; ALTER TABLE jobs ADD UNIQUE (n)")
+    source.execute("SET binlog_alter_two_phase = ON; ALTER TABLE jobs ADD m INT, ALGORITHM = COPY")
+    records = catch_up(sidecar, "--set", "include.schema.changes=true")
+    assert [r.value["ddl"] for r in records] == ["ALTER TABLE jobs ADD m INT, ALGORITHM = COPY"]

@@ -110,3 +110,13 @@ def test_a_rollback_to_a_savepoint_reaches_into_the_spool_file(source, sidecar):
     """)
     assert "ROLLBACK TO" in shown_by_mysqlbinlog(source, start)
     assert column(catch_up(sidecar)) == [*range(1, 101), *range(201, 301)]
+
+
+@only_on("mysql", "mariadb")
+def test_a_prepared_transaction_outlives_a_crash_of_the_server(binlog_server, source, sidecar):
+    source.execute(WIRES + prepared("'a'", 1))
+    assert catch_up(sidecar) == []
+    binlog_server.abort()
+    binlog_server.start()
+    source.execute("XA COMMIT 'a'")
+    assert column(catch_up(sidecar)) == [1]

@@ -4,8 +4,8 @@ import pytest
 
 from scenarios.events import column, operations
 from scenarios.mysql.outputs import catch_up_as_frames, schemas, tables
-from scenarios.mysql.servers import on_both_flavors, on_mariadb
-from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up, printed
+from scenarios.mysql.servers import on_both_flavors, on_mariadb, only_on
+from scenarios.runs import JSON_OUTPUT, NEEDS_A_PERSON, assert_run_stops, catch_up, printed
 
 TOLLS = "CREATE TABLE tolls (id INT PRIMARY KEY, fee INT); INSERT INTO tolls VALUES (1, 5);"
 SIDE = "CREATE TABLE side (id INT PRIMARY KEY, fee INT); INSERT INTO side VALUES (1, 5);"
@@ -173,3 +173,38 @@ def test_heartbeats_into_the_mysql_schema_pass(source, sidecar):
 def test_create_table_as_select_delivers_its_rows(source, sidecar):
     source.execute(f"{TOLLS} CREATE TABLE copied (PRIMARY KEY (id)) AS SELECT * FROM tolls")
     assert tables(catch_up(sidecar)) == ["tolls", "copied"]
+
+
+@on_both_flavors
+def test_ddl_that_only_resembles_a_change_of_rows_passes(source, tolls_sidecar):
+    tolls_sidecar.config["include.schema.changes"] = True
+    source.execute(rf"""{TOLLS}
+        ALTER TABLE tolls COMMENT 'a\', DROP PARTITION p';
+        SET sql_mode = 'NO_BACKSLASH_ESCAPES';
+        ALTER TABLE tolls COMMENT 'a\', COMMENT ', DROP PARTITION p';
+        ALTER TABLE tolls CONVERT TO CHARACTER SET latin1;
+        ALTER TABLE tolls ADD `partition` INT; ALTER TABLE tolls DROP `partition`;
+        ALTER TABLE tolls ADD tablespace INT; ALTER TABLE tolls DROP tablespace;
+        INSERT INTO tolls VALUES (2, 0);
+    """)
+    assert column(r for r in catch_up(tolls_sidecar) if r.topic.endswith("tolls")) == [1, 2]
+
+
+@on_both_flavors
+def test_ddl_with_bytes_that_are_not_text_passes(source, tolls_sidecar):
+    source.execute(TOLLS)
+    with source.connect() as connection:
+        connection.query(b"ALTER TABLE tolls ADD b VARBINARY(4) DEFAULT _binary'\xff\xfe'")
+    *_, change = catch_up(tolls_sidecar, "--set", "include.schema.changes=true")
+    assert change.value["ddl"].startswith("ALTER TABLE tolls ADD b")
+
+
+@only_on("mysql_no_gtid", "mariadb")
+@pytest.mark.parametrize("binlog_format", ["ROW", "STATEMENT"])
+def test_truncating_a_temporary_namesake_truncates_nothing(source, tolls_sidecar, binlog_format):
+    source.execute(f"""{TOLLS} SET binlog_format = '{binlog_format}';
+        CREATE TEMPORARY TABLE tolls (n INT); TRUNCATE tolls; DROP TEMPORARY TABLE tolls;
+    """)
+    process = tolls_sidecar.launch("--until-caught-up", *JSON_OUTPUT)
+    assert process.wait() in {0, NEEDS_A_PERSON}
+    assert operations(printed(process)) == ["c"]

@@ -4,7 +4,7 @@ import json
 
 from scenarios.events import column, rows
 from scenarios.mysql.outputs import catch_up_as_avro_and_json
-from scenarios.mysql.servers import on_both_flavors, on_mariadb, on_mysql
+from scenarios.mysql.servers import global_setting, on_both_flavors, on_mariadb, on_mysql
 from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up
 
 
@@ -118,3 +118,40 @@ def test_a_system_versioned_table_is_refused(source, sidecar):
     assert assert_run_stops(sidecar, NEEDS_A_PERSON, "rates", "system versioning").stdout == b""
     source.execute("DROP TABLE rates")
     assert assert_run_stops(sidecar, NEEDS_A_PERSON, "rates", "system versioning").stdout == b""
+
+
+@on_both_flavors
+def test_a_wide_table_with_long_and_odd_names(source, sidecar):
+    names = ["語" * 64, "net kg", "a`b", *(f"c{number}" for number in range(900))]
+    columns = ", ".join(f"`{name.replace('`', '``')}` TINYINT UNSIGNED" for name in names)
+    row = {name: None if n % 7 == 6 else n % 256 for n, name in enumerate(names)}
+    source.query(f"CREATE TABLE `crate-log.é` ({columns})")
+    source.query("INSERT INTO `crate-log.é` VALUES %s", tuple(row.values()))
+    as_avro, as_json = catch_up_as_avro_and_json(sidecar)
+    assert rows(as_json) == [row]
+    assert list(rows(as_avro)[0].values()) == list(row.values())
+
+
+@on_mariadb
+def test_the_time_formats_of_old_tables(source, sidecar):
+    definition = "(t TIME, d DATETIME, s TIMESTAMP NULL)"
+    with global_setting(source, "mysql56_temporal_format", 0):
+        source.execute(f"CREATE TABLE old {definition}")
+    source.execute(f"""
+        CREATE TABLE new {definition};
+        INSERT INTO old VALUES ('-838:59:59', '9999-12-31 23:59:59', '2031-04-09 05:17:00');
+        INSERT INTO new SELECT * FROM old;
+    """)
+    old, new = rows(catch_up(sidecar))
+    assert old == new
+
+
+@on_both_flavors
+def test_labels_in_the_binary_character_set_and_padded_chars(source, sidecar):
+    source.execute("""
+        CREATE TABLE tags (e ENUM('a', 'b') CHARSET binary, s SET('', 'x') CHARSET ucs2,
+                           c CHAR(4) CHARSET utf16, k CHAR(4) CHARSET utf32);
+        INSERT INTO tags VALUES ('b', 3, '† ', 'a† ');
+    """)
+    [row] = rows(catch_up(sidecar))
+    assert [tuple(row.values())] == source.query("SELECT CONVERT(e USING ascii), s, c, k FROM tags")
