@@ -5,6 +5,8 @@ import os
 import signal
 from collections.abc import Iterator
 
+from confluent_kafka import KafkaError, KafkaException
+
 from harness.kafka import Kafka
 from harness.process import Process
 from harness.relay import Relay, json_lines
@@ -30,7 +32,16 @@ def wait_for_lines(process: Process, count: int) -> list[Record]:
 
 
 def wait_for_kafka(process: Process, kafka: Kafka, prefix: str, count: int) -> None:
-    process.wait_until(lambda: count_records(kafka, prefix) >= count, f"{count} records in Kafka")
+    def arrived() -> bool:
+        try:
+            return count_records(kafka, prefix) >= count
+        except KafkaException as failure:
+            # A new topic is listed a moment before its partitions have leaders.
+            if failure.args[0].code() != KafkaError.NOT_LEADER_FOR_PARTITION:
+                raise
+            return False
+
+    process.wait_until(arrived, f"{count} records in Kafka")
 
 
 def assert_stops(process: Process, status: int, *phrases: str) -> Process:
