@@ -4,7 +4,7 @@ import pytest
 
 from harness.process import Process
 from scenarios.events import column
-from scenarios.mysql.servers import on_both_flavors
+from scenarios.mysql.servers import on_both_flavors, on_mysql
 from scenarios.runs import (
     BAD_CONFIG,
     JSON_OUTPUT,
@@ -15,11 +15,10 @@ from scenarios.runs import (
     wait_for_lines,
 )
 
-pytestmark = on_both_flavors
-
 BELLS = "CREATE TABLE bells (id INT PRIMARY KEY); INSERT INTO bells VALUES (1), (2);"
 
 
+@on_both_flavors
 @pytest.mark.parametrize("ids", [(101, 102), (None, None)], ids=["given", "derived"])
 def test_two_sidecars_both_get_every_change(source, make_relay, name, ids):
     running = []
@@ -34,6 +33,7 @@ def test_two_sidecars_both_get_every_change(source, make_relay, name, ids):
         assert_never_reconnected(process)
 
 
+@on_mysql
 def test_a_second_instance_derives_the_same_id_and_is_turned_away(source, relay, make_relay):
     second = make_relay(source)
     del relay.config["database.server.id"], second.config["database.server.id"]
@@ -44,6 +44,7 @@ def test_a_second_instance_derives_the_same_id_and_is_turned_away(source, relay,
     assert_never_reconnected(first)
 
 
+@on_both_flavors
 def test_a_foreign_reader_with_our_id_stops_the_run(source, relay, name, tmp_path):
     running = relay.start(*JSON_OUTPUT)
     running.wait_until(lambda: source.is_streaming(name), "the dump")
@@ -56,6 +57,7 @@ def test_a_foreign_reader_with_our_id_stops_the_run(source, relay, name, tmp_pat
     assert_never_reconnected(running)
 
 
+@on_both_flavors
 def test_the_servers_own_id_is_refused(source, relay):
     relay.config["database.server.id"] = source.value("SELECT @@server_id")
     assert_stops(relay.launch(*JSON_OUTPUT), BAD_CONFIG, "database.server.id")

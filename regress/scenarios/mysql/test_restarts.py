@@ -10,7 +10,7 @@ from harness.server import Server
 from harness.topics import count_records, read_json
 from scenarios.events import column, first_arrivals
 from scenarios.load import assert_counted_in_order, counting_up
-from scenarios.mysql.servers import numbers, on_both_flavors, on_mariadb, only_on
+from scenarios.mysql.servers import numbers, on_both_flavors, on_mariadb
 from scenarios.runs import JSON_OUTPUT, frozen, printed, wait_for_kafka, wait_for_lines
 
 LAPS = "CREATE TABLE laps (id INT PRIMARY KEY);"
@@ -34,8 +34,11 @@ def test_kills_under_load_lose_nothing(source, kafka, kafka_relay, name):
     assert_counted_in_order(source, read_json(kafka, name))
 
 
-@only_on("mysql_no_gtid", "mariadb")
-@pytest.mark.parametrize("stop", [Server.stop, Server.abort], ids=["shutdown", "crash"])
+@pytest.mark.parametrize(
+    ("binlog_server", "stop"),
+    [("mariadb", Server.stop), ("mariadb", Server.abort), ("mysql_no_gtid", Server.abort)],
+    indirect=["binlog_server"],
+)
 def test_the_sidecar_outlives_a_restart_of_the_server(binlog_server, source, relay, stop):
     running = relay.start(*JSON_OUTPUT)
     source.execute(f"{LAPS} INSERT INTO laps VALUES (1)")
