@@ -64,15 +64,15 @@ static void advance(Assembler *assembler)
         log_place_copy(&assembler->read.place, &assembler->next);
     if (log_place_compare(&assembler->next, &position->delivered.place) > 0) {
         log_place_copy(&position->delivered.place, &assembler->next);
-        if (assembler->last_offset <= UINT32_MAX) {
+        if (dump_can_start_at(assembler->last_offset)) {
             log_place_copy(&position->anchor, &assembler->next);
             position->anchor.offset = assembler->last_offset;
             position->anchor_fingerprint = assembler->last_fingerprint;
         }
     }
-    /* A dump can start only within the first 4 GB of a file. */
+
     const LogPoint *resume = assembler->prepared ? &assembler->prepared->before : &assembler->read;
-    if (position->by_gtid || resume->place.offset <= UINT32_MAX)
+    if (position->by_gtid || dump_can_start_at(resume->place.offset))
         log_point_copy(&position->resume, resume);
 }
 
@@ -183,9 +183,15 @@ static void add_savepoint(Assembler *assembler, const char *name)
 
 static bool roll_back_to(Assembler *assembler, const char *name, Error *error)
 {
-    while (assembler->savepoint_count > 0 &&
-           strcasecmp(assembler->savepoints[assembler->savepoint_count - 1].name, name) != 0)
-        assembler->savepoint_count--;
+    for (; assembler->savepoint_count > 0; assembler->savepoint_count--) {
+        bool is_found;
+        if (!server_compare_names(assembler->tables->descriptions->server,
+                                  assembler->savepoints[assembler->savepoint_count - 1].name, name,
+                                  &is_found, error))
+            return false;
+        if (is_found)
+            break;
+    }
     if (assembler->savepoint_count == 0)
         return FAIL(error, ERROR_PERMANENT,
                     "A transaction rolls back to the savepoint \"%s\", which the log does not "

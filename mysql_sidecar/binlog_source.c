@@ -1,6 +1,6 @@
 #include "binlog_source.h"
 
-#include "catalog.h"
+#include "blind_spots.h"
 #include "core/digits.h"
 #include "decoder.h"
 #include "history.h"
@@ -42,6 +42,7 @@ typedef struct BinlogSource {
     char run_id[UUID_TEXT_LENGTH + 1];
     bool until_caught_up;
     LogPoint end; /* to catch up with */
+    char end_server[sizeof((Server){0}).identity];
     Session session;
 } BinlogSource;
 
@@ -104,15 +105,19 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     descriptions_init(&session->descriptions, binlog->options, &session->server, &session->charsets,
                       json_object_object_get(stored, "parts"));
     bool connected = server_open(&session->server, binlog->options, &cause) &&
+                     blind_spots_check_filters(&session->server, binlog->options, &cause) &&
                      charsets_load(&session->charsets, session->server.client, &cause) &&
                      server_find_end(&session->server, &end, &cause) &&
                      find_position(session, stored, &end, &cause);
     bool is_first = connected && !*binlog->end.place.file;
-    if (is_first)
+    /* Places mean nothing on another server. */
+    if (is_first || (connected && strcmp(binlog->end_server, session->server.identity) != 0)) {
+        memcpy(binlog->end_server, session->server.identity, sizeof binlog->end_server);
         log_point_copy(&binlog->end, &end);
+    }
     gtid_set_free(&end.gtids);
     if (!connected ||
-        (is_first && !catalog_warn_of_cascades(&session->server, binlog->options, &cause))) {
+        (is_first && !blind_spots_warn_of_cascades(&session->server, binlog->options, &cause))) {
         *error = cause;
         return false;
     }
@@ -134,11 +139,10 @@ static bool start(Source *source, Error *error)
 static bool is_caught_up(const BinlogSource *binlog)
 {
     const BinlogPosition *position = &binlog->session.assembler.position;
-    if (!binlog->until_caught_up)
-        return false;
-    return position->by_gtid
-               ? gtid_set_covers(&position->delivered.gtids, &binlog->end.gtids)
-               : log_place_compare(&position->delivered.place, &binlog->end.place) >= 0;
+    return binlog->until_caught_up &&
+           (log_place_compare(&position->delivered.place, &binlog->end.place) >= 0 ||
+            (position->by_gtid &&
+             gtid_set_reaches(&position->delivered.gtids, &binlog->end.gtids)));
 }
 
 static void put_commit(Session *session)

@@ -30,12 +30,15 @@ Match catalog_has_table(const Options *options, TableName name, Error *error)
     return match;
 }
 
-static bool list_captured(Server *server, const Options *options, Arena *arena, const char *query,
-                          TableName **names, size_t *count, Error *error)
+bool catalog_list_captured(Server *server, const Options *options, Arena *arena, TableName **names,
+                           size_t *count, Error *error)
 {
     Rows rows;
     *count = 0;
-    if (!client_query(server->client, arena, TASK, query, &rows, error))
+    if (!client_query(server->client, arena, TASK,
+                      "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE "
+                      "TABLE_TYPE NOT LIKE '%VIEW'",
+                      &rows, error))
         return false;
     *names = ARENA_NEW(arena, TableName, rows.count);
     for (size_t i = 0; i < rows.count; i++) {
@@ -49,41 +52,16 @@ static bool list_captured(Server *server, const Options *options, Arena *arena, 
     return true;
 }
 
-bool catalog_list_captured(Server *server, const Options *options, Arena *arena, TableName **names,
-                           size_t *count, Error *error)
+static bool holds_bytes(const DescribedColumn *column)
 {
-    return list_captured(server, options, arena,
-                         "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE "
-                         "TABLE_TYPE NOT LIKE '%VIEW'",
-                         names, count, error);
-}
-
-bool catalog_warn_of_cascades(Server *server, const Options *options, Error *error)
-{
-    Arena arena = {.allocator = HEAP};
-    TableName *names;
-    size_t count;
-    bool listed = list_captured(
-        server, options, &arena,
-        "SELECT DISTINCT CONSTRAINT_SCHEMA, TABLE_NAME FROM "
-        "information_schema.REFERENTIAL_CONSTRAINTS "
-        "WHERE UPDATE_RULE IN ('CASCADE', 'SET NULL') OR DELETE_RULE IN ('CASCADE', 'SET NULL')",
-        &names, &count, error);
-    for (size_t i = 0; listed && i < count; i++)
-        log_line("Table %s.%s has a foreign key that cascades. InnoDB leaves such changes out of "
-                 "the binlog, so they are not captured.",
-                 names[i].database, names[i].table);
-    arena_free(&arena);
-    return listed;
+    return !declared_type_is(column->type, "enum") && !declared_type_is(column->type, "set") &&
+           (strstr(column->type, "binary(") || strstr(column->type, "blob"));
 }
 
 /* MySQL shows a literal bare and marks an expression in `extra`. MariaDB shows either as SQL. */
 static void read_default(const Server *server, Arena *arena, const char *shown, const char *extra,
                          DescribedColumn *column)
 {
-    bool is_binary = strstr(column->type, "binary(") || strstr(column->type, "blob");
-    bool has_labels =
-        declared_type_is(column->type, "enum") || declared_type_is(column->type, "set");
     bool is_mysql_expression = !server->is_mariadb && strstr(extra, "DEFAULT_GENERATED");
     Tokenizer words = tokenizer_on(bytes_of_text(shown), 0);
     Token first = words.token;
@@ -93,7 +71,7 @@ static void read_default(const Server *server, Arena *arena, const char *shown, 
         return;
     } else if (declared_type_is(column->type, "bit")
                    ? *shown == 'b'
-                   : is_binary && !has_labels && (*shown == 'x' || *shown == '0')) {
+                   : holds_bytes(column) && (*shown == 'x' || *shown == '0')) {
         /* b'101', x'6162' or 0x6162 */
         column->default_text =
             arena_copy(arena, shown + strnlen(shown, 2), strcspn(shown + strnlen(shown, 2), "'"));
@@ -102,12 +80,28 @@ static void read_default(const Server *server, Arena *arena, const char *shown, 
         column->default_text = shown;
     } else if (first.kind == TOKEN_STRING && !*words.at) {
         Bytes value = token_value(arena, first);
-        column->default_text = is_binary && !has_labels ? bytes_to_hex(arena, value) : value.data;
+        column->default_text = holds_bytes(column) ? bytes_to_hex(arena, value) : value.data;
     }
 }
 
-static bool read_columns(Server *server, Arena *arena, const char *filter, Description *description,
-                         const char **promoted_key, Error *error)
+/* The catalog keeps text of three bytes a character, and cuts bytes at a NUL. A default that may
+ * have suffered is asked of the table itself; where that gives no answer, the catalog's stands. */
+static void correct_default(Server *server, Arena *arena, TableName name, DescribedColumn *column)
+{
+    bool is_bytes = holds_bytes(column);
+    if (!is_bytes && !strchr(column->default_text, '?'))
+        return;
+    const char *query = arena_format(
+        arena, "SELECT %s(DEFAULT(t.%s)) FROM (SELECT 1) one LEFT JOIN %s t ON FALSE",
+        is_bytes ? "HEX" : "", name_quoted(arena, column->name), table_name_quoted(arena, name));
+    Rows rows;
+    if (client_query(server->client, arena, TASK, query, &rows, &(Error){0}) && rows.count > 0 &&
+        rows.cells[0][0])
+        column->default_text = rows.cells[0][0];
+}
+
+static bool read_columns(Server *server, Arena *arena, TableName name, const char *filter,
+                         Description *description, const char **promoted_key, Error *error)
 {
     enum { NAME, TYPE, NULLABLE, DEFAULT, EXTRA, CHARSET, KEY };
     Rows rows;
@@ -134,6 +128,8 @@ static bool read_columns(Server *server, Arena *arena, const char *filter, Descr
         };
         if (row[DEFAULT])
             read_default(server, arena, row[DEFAULT], row[EXTRA], column);
+        if (column->default_text)
+            correct_default(server, arena, name, column);
         if (row[KEY] && strcmp(row[KEY], "PRI") == 0)
             *promoted_key = row[NAME];
     }
@@ -170,6 +166,7 @@ static bool read_key(Server *server, Arena *arena, const char *filter, const cha
             best_rank = rank;
             description->key = columns;
             description->key_count = end - start;
+            description->key_is_logged = rank > 1;
         }
     }
     return true;
@@ -199,29 +196,38 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
                                                               : TABLE_ORDINARY;
     description->charset = table.cells[0][1];
     const char *promoted_key = NULL;
-    return read_columns(server, arena, filter, description, &promoted_key, error) &&
+    return read_columns(server, arena, name, filter, description, &promoted_key, error) &&
            read_key(server, arena, filter, promoted_key, description, error);
 }
 
-bool catalog_describe_at_end(Server *server, Arena *arena, TableName name, Description *description,
-                             LogPlace *end, Error *error)
+/* DDL is in the log before it shows in the catalog. It is no failure that the table is gone. */
+static bool wait_for_table(Server *server, Arena *arena, TableName name, bool is_captured,
+                           bool *is_free, Error *error)
 {
-    enum { ERROR_LOCK_WAIT_TIMEOUT = 1205, FIRST_CLIENT_ERROR = 2000, LAST_CLIENT_ERROR = 2999 };
-    if (!client_execute(server->client, TASK, "START TRANSACTION READ ONLY", error))
-        return false;
-    /* DDL is in the log before it shows in the catalog. It is no failure that the table is gone. */
+    enum { ERROR_LOCK_WAIT_TIMEOUT = 1205 };
+    const char *query =
+        arena_format(arena, "SELECT 1 FROM %s LIMIT 0", table_name_quoted(arena, name));
+    int64_t deadline = clock_millis() + (is_captured ? server->options->silence_timeout_ms / 2 : 0);
     Error refusal;
-    bool locked = client_execute(
-        server->client, TASK,
-        arena_format(arena, "SELECT 1 FROM %s LIMIT 0", table_name_quoted(arena, name)), &refusal);
-    unsigned number = locked ? 0 : mysql_errno(server->client);
-    if (number == ERROR_LOCK_WAIT_TIMEOUT ||
-        (number >= FIRST_CLIENT_ERROR && number <= LAST_CLIENT_ERROR))
-        return FAIL(error, ERROR_TRANSIENT, "Table %s.%s: %s", name.database, name.table,
-                    refusal.message);
+    do {
+        *is_free = client_execute(server->client, TASK, query, &refusal) ||
+                   mysql_errno(server->client) != ERROR_LOCK_WAIT_TIMEOUT;
+    } while (!*is_free && clock_millis() < deadline);
+    return (!client_is_lost(server->client) && (*is_free || !is_captured)) ||
+           FAIL(error, ERROR_TRANSIENT, "Table %s.%s: %s", name.database, name.table,
+                refusal.message);
+}
 
+bool catalog_describe_at_end(Server *server, Arena *arena, TableName name, bool is_captured,
+                             Description *description, LogPlace *end, Error *error)
+{
+    bool is_free;
+    *description = (Description){0};
+    if (!client_execute(server->client, TASK, "START TRANSACTION READ ONLY", error) ||
+        !wait_for_table(server, arena, name, is_captured, &is_free, error))
+        return false;
     LogPoint point = {0};
-    bool described = catalog_describe(server, arena, name, description, error) &&
+    bool described = (!is_free || catalog_describe(server, arena, name, description, error)) &&
                      server_find_end(server, &point, error) &&
                      client_execute(server->client, TASK, "COMMIT", error);
     *end = point.place;

@@ -17,9 +17,7 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
                       Error *error);
 
 /* The same, but first waits for DDL in progress, and holds off more until it has found `end`: the
- * description is then the result of exactly the DDL before that place. */
-bool catalog_describe_at_end(Server *server, Arena *arena, TableName name, Description *description,
-                             LogPlace *end, Error *error);
-
-/* Logs the captured tables that foreign keys change without row events. */
-bool catalog_warn_of_cascades(Server *server, const Options *options, Error *error);
+ * description is then the result of exactly the DDL before that place. A table that is locked and
+ * not `is_captured` is not waited for, and gets no columns. */
+bool catalog_describe_at_end(Server *server, Arena *arena, TableName name, bool is_captured,
+                             Description *description, LogPlace *end, Error *error);

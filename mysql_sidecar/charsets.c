@@ -109,7 +109,8 @@ bool charset_is_binary(const Charset *charset)
     return charset->form == FORM_BINARY;
 }
 
-/* Asks what `prefix` and each further byte make. A sequence that is no character may start one. */
+/* Asks what `prefix` and each further byte make. A sequence that is no character may start one.
+ * MySQL's eucjpms counts a lone first byte as a character, but converts it to nothing. */
 static bool add_page(Charset *charset, Bytes prefix)
 {
     static const char digits[] =
@@ -124,8 +125,9 @@ static bool add_page(Charset *charset, Bytes prefix)
     const char *query =
         arena_format(&arena,
                      "SELECT CONCAT(a.d, b.d), HEX(CONVERT(%s USING utf32)) FROM %s a, %s b WHERE "
-                     "HEX(%s) = UPPER(CONCAT('%s', a.d, b.d)) AND CHAR_LENGTH(%s) = 1",
-                     text, digits, digits, text, hex, text);
+                     "HEX(%s) = UPPER(CONCAT('%s', a.d, b.d)) AND LENGTH(CONVERT(%s USING utf32)) "
+                     "= 4 AND CHAR_LENGTH(%s) = 1",
+                     text, digits, digits, text, hex, text, text);
     Rows rows;
     bool answered = client_query(charset->owner->client, &arena, "convert text", query, &rows,
                                  &charset->owner->failure);

@@ -13,6 +13,12 @@ typedef struct Advice {
 
 #define GRANT_ADVICE "Grant the user SELECT, REPLICATION SLAVE and REPLICATION CLIENT on *.*."
 
+#ifdef WITH_MARIADB_CONNECTOR
+#define NAME_ADVICE " This build checks the certificate's host name under verify_ca too."
+#else
+#define NAME_ADVICE ""
+#endif
+
 /* Any other failure may pass. */
 static const Advice ADVICE[] = {
     {1044, ERROR_CONFIG, GRANT_ADVICE},
@@ -26,7 +32,8 @@ static const Advice ADVICE[] = {
     {2003, ERROR_TRANSIENT,
      "Check database.hostname and database.port, and that the server is running."},
     {2005, ERROR_TRANSIENT, "Check database.hostname."},
-    {2026, ERROR_TRANSIENT, "If it persists, check database.ssl.mode and database.sslrootcert."},
+    {2026, ERROR_TRANSIENT,
+     "If it persists, check database.ssl.mode and database.sslrootcert." NAME_ADVICE},
     {3159, ERROR_CONFIG, "Set database.ssl.mode=required."},
 };
 
@@ -132,6 +139,12 @@ bool client_execute(MYSQL *client, const char *task, const char *query, Error *e
     bool done = client_query(client, &arena, task, query, &rows, error);
     arena_free(&arena);
     return done;
+}
+
+bool client_is_lost(MYSQL *client)
+{
+    enum { FIRST_CLIENT_ERROR = 2000, LAST_CLIENT_ERROR = 2999 };
+    return mysql_errno(client) >= FIRST_CLIENT_ERROR && mysql_errno(client) <= LAST_CLIENT_ERROR;
 }
 
 const char *client_literal(MYSQL *client, Arena *arena, const char *text)

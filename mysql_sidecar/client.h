@@ -24,6 +24,9 @@ bool client_query(MYSQL *client, Arena *arena, const char *task, const char *que
                   Error *error);
 bool client_execute(MYSQL *client, const char *task, const char *query, Error *error);
 
+/* Whether the last failure was of the connection, and not the server's answer. */
+bool client_is_lost(MYSQL *client);
+
 /* With its quotes. */
 const char *client_literal(MYSQL *client, Arena *arena, const char *text);
 

@@ -24,6 +24,8 @@ const char *description_format(Arena *arena, const Description *description)
     json_object_object_add(root, "kind", json_object_new_int((int)description->kind));
     json_object_object_add(root, "columns", columns);
     json_object_object_add(root, "key", key);
+    if (description->is_partial)
+        json_object_object_add(root, "partial", json_object_new_boolean(true));
     for (size_t i = 0; i < description->column_count; i++) {
         const DescribedColumn *described = &description->columns[i];
         json_object *column = json_object_new_array();
@@ -36,7 +38,7 @@ const char *description_format(Arena *arena, const Description *description)
                                               ? json_object_new_string(described->default_text)
                                               : json_object_new_boolean(true));
     }
-    for (size_t i = 0; i < description->key_count; i++)
+    for (size_t i = 0; !description->key_is_logged && i < description->key_count; i++)
         json_object_array_add(key, json_object_new_string(description->key[i]));
     const char *text = arena_copy_text(arena, json_text(root));
     json_object_put(root);
@@ -59,7 +61,8 @@ Description description_parse(Arena *arena, const char *text)
     json_object *columns = json_object_object_get(root, "columns");
     json_object *key = json_object_object_get(root, "key");
     Description description = {
-        .kind = (TableKind)json_object_get_int(json_object_object_get(root, "kind"))};
+        .kind = (TableKind)json_object_get_int(json_object_object_get(root, "kind")),
+        .is_partial = json_object_get_boolean(json_object_object_get(root, "partial"))};
     for (size_t i = 0; i < json_item_count(columns); i++) {
         json_object *item = json_object_array_get_idx(columns, i);
         DescribedColumn column = {.name = text_at(arena, item, NAME),

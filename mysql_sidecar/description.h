@@ -25,6 +25,8 @@ typedef struct Description {
     size_t column_count;
     const char **key;
     size_t key_count;
+    bool is_partial;     /* columns may be missing */
+    bool key_is_logged;  /* the log names it with each row, so it is not stored */
     const char *charset; /* not stored */
 } Description;
 

@@ -148,17 +148,43 @@ static void add_untouched(Arena *arena, Description *result, const Description *
     }
 }
 
-/* Where the catalog has moved on, a column is known if no later statement touches it, or if it was
- * known before and this statement does not. The event alone describes the rest. */
+static void add_stated(Arena *arena, Description *result, const Description *earlier,
+                       const Statement *statement)
+{
+    for (size_t i = 0; i < statement->stated_count; i++) {
+        const StatedColumn *stated = &statement->stated_columns[i];
+        const DescribedColumn *former =
+            stated->former ? description_find(earlier, stated->former) : NULL;
+        DescribedColumn column =
+            former && stated->keeps_default
+                ? *former
+                : (DescribedColumn){.type = former ? former->type : stated->type};
+        column.name = stated->name;
+        if (column.type && !description_find(result, column.name))
+            *ARENA_PUSH(arena, result->columns, result->column_count) = column;
+    }
+}
+
+/* Where the catalog has moved on, a fact is known if no later statement touches it, if it was
+ * known before and this statement does not, or if this one states it. The event alone describes the
+ * rest. */
 static Description merge(Arena *arena, const Description *earlier, const Statement *statement,
                          const Description *today, const LaterChanges *later)
 {
-    const Description *witness =
-        earlier->column_count > 0 || later->replace_table ? earlier : today;
-    Description result = {
-        .kind = witness->kind, .key = witness->key, .key_count = witness->key_count};
-    if (!later->replace_table)
+    bool is_same_table = !later->replace_table;
+    Description result = is_same_table && !later->change_keys ? *today
+                         : !statement->may_change_keys        ? *earlier
+                                                              : (Description){0};
+    result.is_partial = true;
+    result.kind = statement->versioning == VERSIONING_ADDED     ? TABLE_VERSIONED
+                  : statement->versioning == VERSIONING_DROPPED ? TABLE_ORDINARY
+                  : is_same_table && !later->change_versioning  ? today->kind
+                                                                : earlier->kind;
+    result.columns = NULL;
+    result.column_count = 0;
+    if (is_same_table)
         add_untouched(arena, &result, today, later->columns, later->column_count);
+    add_stated(arena, &result, earlier, statement);
     add_untouched(arena, &result, earlier, statement->redefined_columns,
                   statement->redefined_count);
     return result;
@@ -182,7 +208,8 @@ bool descriptions_refresh(Descriptions *descriptions, const Statement *statement
     LogPlace end;
     LaterChanges later;
     if (captured == MATCH_FAILED ||
-        !catalog_describe_at_end(descriptions->server, arena, target->name, exact, &end, error) ||
+        !catalog_describe_at_end(descriptions->server, arena, target->name, captured == MATCH_YES,
+                                 exact, &end, error) ||
         !lookahead_find(&descriptions->lookahead, target->name, place, &end, arena, &later, error))
         return false;
     if (exact->column_count == 0 || is_renamed_again(statement, target))

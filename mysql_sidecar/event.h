@@ -75,6 +75,20 @@ static inline void log_place_copy(LogPlace *to, const LogPlace *from)
     to->offset = from->offset;
 }
 
+/* The dump command has 32 bits for the offset, and a file can be larger. */
+static inline bool dump_can_start_at(uint64_t offset)
+{
+    return offset <= UINT32_MAX;
+}
+
+/* The place itself, or else the start of its file. */
+static inline LogPlace dump_start_for(LogPlace place)
+{
+    if (!dump_can_start_at(place.offset))
+        place.offset = FIRST_EVENT_OFFSET;
+    return place;
+}
+
 /* By the number in the file's name, then by offset. */
 int log_place_compare(const LogPlace *a, const LogPlace *b);
 uint64_t log_file_number(const char *file);

@@ -105,6 +105,14 @@ bool gtid_is_repeat(const GtidSet *delivered, const GtidSet *read, const Gtid *g
            !(reached && reached->last == goal->last && reached->first.server == goal->first.server);
 }
 
+bool gtid_set_reaches(const GtidSet *read, const GtidSet *goal)
+{
+    for (size_t i = 0; goal->is_mariadb && i < goal->count; i++)
+        if (gtid_is_repeat(goal, read, &goal->ranges[i].first))
+            return false;
+    return gtid_set_covers(read, goal);
+}
+
 static bool take_number(const char **text, uint64_t *number)
 {
     char *end;

@@ -38,6 +38,9 @@ void gtid_set_encode(const GtidSet *set, ByteBuffer *out);
 void gtid_set_add(GtidSet *set, const Gtid *gtid);
 bool gtid_set_covers(const GtidSet *set, const GtidSet *part);
 
+/* Whether a reader that has `read` has come to `goal`. For MariaDB it must be exactly there. */
+bool gtid_set_reaches(const GtidSet *read, const GtidSet *goal);
+
 /* Whether `gtid`, which comes next after `read`, is one that `delivered` already holds. */
 bool gtid_is_repeat(const GtidSet *delivered, const GtidSet *read, const Gtid *gtid);
 

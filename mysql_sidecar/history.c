@@ -38,9 +38,8 @@ bool history_start(Server *server, const LogPoint *end, BinlogPosition *position
     position->by_gtid = server->has_gtids;
     log_point_copy(&position->delivered, end);
     log_point_copy(&position->resume, end);
-    /* A dump can start only within the first 4 GB of a file. */
-    if (!position->by_gtid && end->place.offset > UINT32_MAX)
-        position->resume.place.offset = FIRST_EVENT_OFFSET;
+    if (!position->by_gtid)
+        position->resume.place = dump_start_for(end->place);
     return anchor_at_start_of(server, &end->place, position, error);
 }
 
@@ -96,9 +95,11 @@ bool history_check(Server *server, const LogPoint *end, BinlogPosition *position
 {
     position->by_gtid = position->by_gtid && server->has_gtids;
     bool has_all = position->by_gtid && gtid_set_covers(&end->gtids, &position->delivered.gtids);
+    /* MariaDB's numbers need not rise, so there the anchor alone tells of a reset. */
     if (strcmp(position->server, server->identity) == 0)
-        return position->by_gtid && !has_all ? refuse_as_reset(position, error)
-                                             : check_anchor(server, end, position, error);
+        return position->by_gtid && !has_all && !server->is_mariadb
+                   ? refuse_as_reset(position, error)
+                   : check_anchor(server, end, position, error);
 
     if (!has_all || position->delivered.gtids.count == 0)
         return FAIL(error, ERROR_PERMANENT,

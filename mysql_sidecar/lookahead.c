@@ -2,12 +2,16 @@
 
 #include "event_bodies.h"
 #include "log_scan.h"
+#include "payload.h"
 #include "runtime/system.h"
+#include "table_map.h"
 
 typedef struct LaterStatement {
     uint64_t file_number;
     uint64_t offset;
     bool replaces_table;
+    bool changes_keys;
+    bool changes_versioning;
     const char **columns;
     size_t column_count;
 } LaterStatement;
@@ -47,7 +51,11 @@ static bool note_statement(Scan *scan, const Event *event, Error *error)
         return false;
     if (!statement_defines_tables(&statement))
         return true;
-    LaterStatement later = {scan->file_number, event->offset, false,
+    LaterStatement later = {scan->file_number,
+                            event->offset,
+                            false,
+                            statement.may_change_keys,
+                            statement.versioning != VERSIONING_KEPT,
                             ARENA_NEW(&lookahead->arena, const char *, statement.redefined_count),
                             statement.redefined_count};
     for (size_t i = 0; i < statement.redefined_count; i++)
@@ -76,7 +84,7 @@ static ScanStep take_event(void *context, const Event *event, const LogPlace *ne
         (event_is_query(event->type) && !note_statement(scan, event, error)))
         return SCAN_FAILED;
     lookahead->scanned = *next;
-    if (next->offset <= UINT32_MAX)
+    if (dump_can_start_at(next->offset))
         lookahead->restart = *next;
     return log_place_compare(next, scan->end) < 0 ? SCAN_GO_ON : SCAN_DONE;
 }
@@ -88,9 +96,8 @@ static bool scan_up_to(Lookahead *lookahead, const LogPlace *place, const LogPla
         lookahead_free(lookahead);
         lookahead->arena.allocator = HEAP;
         lookahead->by_table = json_object_new_object();
-        lookahead->scanned = lookahead->restart = *place;
-        if (place->offset > UINT32_MAX)
-            lookahead->restart.offset = FIRST_EVENT_OFFSET;
+        lookahead->scanned = *place;
+        lookahead->restart = dump_start_for(*place);
     }
     if (log_place_compare(&lookahead->scanned, end) >= 0)
         return true;
@@ -116,9 +123,56 @@ bool lookahead_find(Lookahead *lookahead, TableName name, const LogPlace *place,
             (later->file_number == file_number && later->offset < place->offset))
             break;
         changes->any = true;
+        changes->change_keys = changes->change_keys || later->changes_keys;
+        changes->change_versioning = changes->change_versioning || later->changes_versioning;
         changes->replace_table = later->replaces_table;
         for (size_t column = 0; column < later->column_count; column++)
             *ARENA_PUSH(arena, changes->columns, changes->column_count) = later->columns[column];
     }
     return true;
+}
+
+typedef struct MapSearch {
+    Server *server;
+    TableName name;
+    const LogPlace *place;
+    Arena *arena;
+    PayloadReader payloads;
+    Bytes definition;
+} MapSearch;
+
+static bool note_map(void *context, const Event *event, Error *error)
+{
+    MapSearch *search = context;
+    TableMapHeader header;
+    if (event->type == EVENT_TRANSACTION_PAYLOAD)
+        return payload_unpack(&search->payloads, event, note_map, search, error);
+    if (event->type == EVENT_TABLE_MAP && !search->definition.data &&
+        table_map_parse_header(event->body, &header) &&
+        bytes_equal(header.table, bytes_of_text(search->name.table)) &&
+        bytes_equal(header.database, bytes_of_text(search->name.database)))
+        search->definition =
+            (Bytes){arena_copy(search->arena, header.definition.data, header.definition.length),
+                    header.definition.length};
+    return true;
+}
+
+static ScanStep search_event(void *context, const Event *event, const LogPlace *next, Error *error)
+{
+    MapSearch *search = context;
+    if (!server_keep_lock(search->server, error) ||
+        (log_place_compare(next, search->place) > 0 && !note_map(search, event, error)))
+        return SCAN_FAILED;
+    return search->definition.data ? SCAN_DONE : SCAN_GO_ON;
+}
+
+bool lookahead_find_definition(Server *server, TableName name, const LogPlace *place, Arena *arena,
+                               Bytes *definition, Error *error)
+{
+    MapSearch search = {server, name, place, arena, .payloads.buffer.allocator = HEAP};
+    LogPlace start = dump_start_for(*place);
+    bool scanned = log_scan(server->options, &start, search_event, &search, error);
+    payload_reader_free(&search.payloads);
+    *definition = search.definition;
+    return scanned;
 }

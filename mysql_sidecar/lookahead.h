@@ -18,7 +18,9 @@ typedef struct Lookahead {
 
 typedef struct LaterChanges {
     bool any;
-    bool replace_table;   /* create, drop or rename it */
+    bool replace_table; /* create, drop or rename it */
+    bool change_keys;
+    bool change_versioning;
     const char **columns; /* that they redefine */
     size_t column_count;
 } LaterChanges;
@@ -26,4 +28,8 @@ typedef struct LaterChanges {
 /* Of the DDL from `place`, which is between two transactions, up to `end`. */
 bool lookahead_find(Lookahead *lookahead, TableName name, const LogPlace *place,
                     const LogPlace *end, Arena *arena, LaterChanges *changes, Error *error);
+
+/* The definition in the table's next table map, in `arena`. It has no data if there is none. */
+bool lookahead_find_definition(Server *server, TableName name, const LogPlace *place, Arena *arena,
+                               Bytes *definition, Error *error);
 void lookahead_free(Lookahead *lookahead);

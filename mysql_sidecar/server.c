@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-enum { LOCK_WAIT_SECONDS = 1, LOCK_TRIES = 5, MYSQL_8_2 = 80200 };
+enum { LOCK_WAIT_SECONDS = 1, LOCK_TRIES = 5, MYSQL_8_0_22 = 80022, MYSQL_8_2 = 80200 };
+enum { STATUS_FILE, STATUS_OFFSET, STATUS_DO_DB, STATUS_IGNORE_DB, STATUS_GTIDS };
 
 static const char *setting(const Rows *settings, const char *name)
 {
@@ -35,12 +36,34 @@ static void require(const Server *server, const Rows *settings, const char *name
                   server->is_mariadb ? " and put it in the server's config." : "");
 }
 
+/* By default, MariaDB keeps what it replicates out of its own binlog. */
+static bool check_replica(Server *server, Arena *arena, const Rows *settings, Error *error)
+{
+    if (strcmp(setting(settings, "log_slave_updates"), "OFF") != 0 &&
+        strcmp(setting(settings, "log_replica_updates"), "OFF") != 0)
+        return true;
+    const char *query =
+        server->is_mariadb ? "SHOW GLOBAL STATUS WHERE Variable_name IN ('Slaves_running', "
+                             "'wsrep_cluster_size') AND Value > 0"
+        : mysql_get_server_version(server->client) >= MYSQL_8_0_22 ? "SHOW REPLICA STATUS"
+                                                                   : "SHOW SLAVE STATUS";
+    Rows sources;
+    return client_query(server->client, arena, "see whether the server is a replica", query,
+                        &sources, error) &&
+           (sources.count == 0 ||
+            FAIL(error, ERROR_PERMANENT,
+                 "The server is a replica that leaves the changes it receives out of its binlog. "
+                 "Start it with %s, or read from its source.",
+                 server->is_mariadb ? "log_slave_updates" : "log_replica_updates"));
+}
+
 static bool check_settings(Server *server, Arena *arena, Error *error)
 {
     Rows settings;
     if (!client_query(server->client, arena, "read the server's settings",
                       "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', "
-                      "'binlog_row_image', 'binlog_row_metadata', "
+                      "'binlog_row_image', 'binlog_row_metadata', 'log_slave_updates', "
+                      "'log_replica_updates', "
                       "'gtid_mode', 'server_uuid', 'server_id', 'lower_case_table_names')",
                       &settings, error))
         return false;
@@ -58,7 +81,7 @@ static bool check_settings(Server *server, Arena *arena, Error *error)
         error_add(error, ERROR_CONFIG,
                   "database.server.id is the server's own id, %" PRIu32 ". Choose another.",
                   server->reader_id);
-    return error->kind == ERROR_NONE;
+    return error->kind == ERROR_NONE && check_replica(server, arena, &settings, error);
 }
 
 /* The server would let a second reader with our id evict us, and both would write meanwhile. */
@@ -67,8 +90,8 @@ static bool take_lock(Server *server, Arena *arena, Error *error)
     int64_t silence_seconds = server->options->silence_timeout_ms / 1000;
     if (!client_execute(server->client, "set up the session",
                         arena_format(arena,
-                                     "SET wait_timeout = %" PRId64 ", lock_wait_timeout = %" PRId64,
-                                     silence_seconds, silence_seconds / 2),
+                                     "SET wait_timeout = %" PRId64 ", lock_wait_timeout = %d",
+                                     silence_seconds, LOCK_WAIT_SECONDS),
                         error))
         return false;
     const char *query = arena_format(arena, "SELECT GET_LOCK('rowcast %" PRIu32 "', %d)",
@@ -126,26 +149,65 @@ bool server_keep_lock(Server *server, Error *error)
     return true;
 }
 
-static bool read_end(Server *server, Arena *arena, LogPoint *end, Error *error)
+static bool is_ascii(const char *text)
 {
-    enum { FILE_NAME, OFFSET, GTIDS = 4 };
-    static const char task[] = "find the end of the binlog";
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
+bool server_compare_names(Server *server, const char *a, const char *b, bool *are_equal,
+                          Error *error)
+{
+    *are_equal = strcasecmp(a, b) == 0;
+    if (*are_equal || (is_ascii(a) && is_ascii(b)))
+        return true;
+    Arena arena = {.allocator = HEAP};
+    Rows rows;
+    bool answered = client_query(
+        server->client, &arena, "compare two names",
+        arena_format(
+            &arena, "SELECT 1 FROM DUAL WHERE _utf8mb3%s COLLATE utf8mb3_general_ci = _utf8mb3%s",
+            client_literal(server->client, &arena, a), client_literal(server->client, &arena, b)),
+        &rows, error);
+    *are_equal = rows.count > 0;
+    arena_free(&arena);
+    return answered;
+}
+
+static bool read_status(Server *server, Arena *arena, Rows *status, Error *error)
+{
     bool is_new_mysql =
         !server->is_mariadb && mysql_get_server_version(server->client) >= MYSQL_8_2;
+    return client_query(server->client, arena, "find the end of the binlog",
+                        is_new_mysql ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", status,
+                        error) &&
+           ((status->count > 0 && status->cells[0][STATUS_FILE] &&
+             status->cells[0][STATUS_OFFSET]) ||
+            FAIL(error, ERROR_PERMANENT, "The server writes no binlog. Start it with log_bin."));
+}
+
+bool server_read_filters(Server *server, Arena *arena, LogFilters *filters, Error *error)
+{
+    Rows status;
+    if (!read_status(server, arena, &status, error))
+        return false;
+    *filters = (LogFilters){status.cells[0][STATUS_DO_DB], status.cells[0][STATUS_IGNORE_DB]};
+    return true;
+}
+
+static bool read_end(Server *server, Arena *arena, LogPoint *end, Error *error)
+{
     Rows status;
     Rows mariadb;
-    if (!client_query(server->client, arena, task,
-                      is_new_mysql ? "SHOW BINARY LOG STATUS" : "SHOW MASTER STATUS", &status,
-                      error) ||
-        (server->is_mariadb &&
-         !client_query(server->client, arena, task, "SELECT @@gtid_binlog_pos", &mariadb, error)))
+    if (!read_status(server, arena, &status, error) ||
+        (server->is_mariadb && !client_query(server->client, arena, "find the end of the binlog",
+                                             "SELECT @@gtid_binlog_pos", &mariadb, error)))
         return false;
-    if (status.count == 0 || !status.cells[0][FILE_NAME] || !status.cells[0][OFFSET])
-        return FAIL(error, ERROR_PERMANENT, "The server writes no binlog. Start it with log_bin.");
-    snprintf(end->place.file, sizeof end->place.file, "%s", status.cells[0][FILE_NAME]);
-    end->place.offset = strtoull(status.cells[0][OFFSET], NULL, 10);
+    snprintf(end->place.file, sizeof end->place.file, "%s", status.cells[0][STATUS_FILE]);
+    end->place.offset = strtoull(status.cells[0][STATUS_OFFSET], NULL, 10);
     end->gtids.is_mariadb = server->is_mariadb;
-    const char *gtids = !server->is_mariadb ? status.cells[0][GTIDS]
+    const char *gtids = !server->is_mariadb ? status.cells[0][STATUS_GTIDS]
                         : mariadb.count     ? mariadb.cells[0][0]
                                             : NULL;
     return !gtids || gtid_set_parse(&end->gtids, gtids) ||

@@ -23,5 +23,17 @@ void server_close(Server *server);
 /* Call often. The server ends a silent connection, and so frees a dead instance's lock. */
 bool server_keep_lock(Server *server, Error *error);
 
+/* Whether the server takes two names, such as those of savepoints, for the same. */
+bool server_compare_names(Server *server, const char *a, const char *b, bool *are_equal,
+                          Error *error);
+
+/* Names of databases between commas. Either may be NULL or empty. */
+typedef struct LogFilters {
+    const char *logged;
+    const char *ignored;
+} LogFilters;
+
+bool server_read_filters(Server *server, Arena *arena, LogFilters *filters, Error *error);
+
 /* The end of the binlog. The point's set is empty before. */
 bool server_find_end(Server *server, LogPoint *end, Error *error);

@@ -16,21 +16,20 @@ const char *table_name_key(Arena *arena, TableName name)
     return arena_format(arena, "%zu:%s.%s", strlen(name.database), name.database, name.table);
 }
 
-static void put_quoted(ByteBuffer *out, const char *name)
+const char *name_quoted(Arena *arena, const char *name)
 {
-    buffer_put_byte(out, '`');
+    ByteBuffer text = {.allocator = arena->allocator};
+    buffer_put_byte(&text, '`');
     for (; *name; name++)
-        buffer_put(out, *name == '`' ? bytes_of_text("``") : (Bytes){name, 1});
-    buffer_put_byte(out, '`');
+        buffer_put(&text, *name == '`' ? bytes_of_text("``") : (Bytes){name, 1});
+    buffer_put_byte(&text, '`');
+    return buffer_move_to(&text, arena).data;
 }
 
 const char *table_name_quoted(Arena *arena, TableName name)
 {
-    ByteBuffer text = {.allocator = arena->allocator};
-    put_quoted(&text, name.database);
-    buffer_put_byte(&text, '.');
-    put_quoted(&text, name.table);
-    return buffer_move_to(&text, arena).data;
+    return arena_format(arena, "%s.%s", name_quoted(arena, name.database),
+                        name_quoted(arena, name.table));
 }
 
 static bool accept(Parser *parser, const char *words)
@@ -71,6 +70,17 @@ static void skip_to(Parser *parser, const char *words)
         skip(parser);
 }
 
+/* Whether the rest has one of `first`, and then one of `second` unless that is NULL. */
+static bool has_phrase(const Parser *parser, const char *first, const char *second)
+{
+    for (Tokenizer words = parser->words; words.token.kind != TOKEN_END;)
+        if (!tokenizer_accept(&words, first))
+            tokenizer_advance(&words);
+        else if (!second || token_is(words.token, second))
+            return true;
+    return false;
+}
+
 static bool accept_condition(Parser *parser)
 {
     bool found = accept(parser, "IF");
@@ -106,32 +116,80 @@ static Target *add_target(Parser *parser, TableName name)
     return target;
 }
 
-static void note_redefined(Parser *parser)
+static void state_column(Parser *parser, StatedColumn column)
+{
+    *ARENA_PUSH(parser->arena, parser->statement.stated_columns, parser->statement.stated_count) =
+        column;
+}
+
+static const char *take_unlogged_type(Parser *parser)
+{
+    if (at(parser, "UUID INET4 INET6"))
+        return take_name(parser, true);
+    if (!accept(parser, "FLOAT") || !accept(parser, "("))
+        return NULL;
+    skip(parser);
+    return accept(parser, ",") ? "float(m,d)" : NULL;
+}
+
+static void parse_column(Parser *parser, const char *name)
+{
+    const char *type = take_unlogged_type(parser);
+    if (type)
+        state_column(parser, (StatedColumn){.name = name, .type = type});
+}
+
+/* One definition, or several in parentheses. */
+static void parse_columns(Parser *parser)
+{
+    bool is_list = accept(parser, "(");
+    do {
+        if (at_name(parser) && !at(parser, "KEY INDEX UNIQUE CONSTRAINT SELECT"))
+            parse_column(parser, take_name(parser, false));
+        while (is_list && !at_end(parser) && parser->words.depth > 0 && !at(parser, "SELECT") &&
+               !(parser->words.depth == 1 && at(parser, ",")))
+            skip(parser);
+    } while (is_list && parser->words.depth == 1 && accept(parser, ","));
+}
+
+static void parse_redefinition(Parser *parser, Token action)
 {
     Statement *statement = &parser->statement;
     accept(parser, "COLUMN");
     accept_condition(parser);
-    if (at_name(parser)) {
-        const char *column = take_name(parser, false);
-        *ARENA_PUSH(parser->arena, statement->redefined_columns, statement->redefined_count) =
-            column;
-    }
+    if (!at_name(parser))
+        return;
+    const char *name = take_name(parser, false);
+    *ARENA_PUSH(parser->arena, statement->redefined_columns, statement->redefined_count) = name;
+    if (token_is(action, "MODIFY CHANGE"))
+        parse_column(parser, token_is(action, "CHANGE") ? take_name(parser, false) : name);
+    else if (token_is(action, "ALTER"))
+        state_column(parser, (StatedColumn){.name = name, .former = name});
+    else if (token_is(action, "RENAME") && accept(parser, "TO"))
+        state_column(parser, (StatedColumn){take_name(parser, false), name, true, NULL});
 }
 
 static void parse_alteration(Parser *parser)
 {
-    bool discards = at(parser, "DROP TRUNCATE DISCARD IMPORT EXCHANGE CONVERT");
-    bool redefines = at(parser, "MODIFY CHANGE ALTER DROP");
-    bool renames = at(parser, "RENAME");
+    Token action = parser->words.token;
     skip(parser);
-    if (discards && at(parser, "PARTITION TABLESPACE TABLE")) {
+    if ((token_is(action, "DROP TRUNCATE EXCHANGE CONVERT") && at(parser, "PARTITION TABLE")) ||
+        token_is(action, "DISCARD IMPORT")) {
         parser->statement.moves_rows = true;
         skip_to(parser, "TABLE");
         if (accept(parser, "TABLE"))
             add_target(parser, take_table(parser));
-    } else if (redefines || (renames && at(parser, "COLUMN"))) {
-        note_redefined(parser);
-    } else if (renames && !at(parser, "INDEX KEY")) {
+    } else if (token_is(action, "REORGANIZE")) {
+        /* Rows whose value is in none of the new lists are dropped. */
+        parser->statement.moves_rows = has_phrase(parser, "VALUES", "IN");
+    } else if (token_is(action, "ADD")) {
+        accept(parser, "COLUMN");
+        accept_condition(parser);
+        parse_columns(parser);
+    } else if (token_is(action, "MODIFY CHANGE ALTER DROP") ||
+               (token_is(action, "RENAME") && at(parser, "COLUMN"))) {
+        parse_redefinition(parser, action);
+    } else if (token_is(action, "RENAME") && !at(parser, "INDEX KEY")) {
         accept(parser, "TO AS =");
         parser->statement.targets[0].name = take_table(parser);
     }
@@ -145,6 +203,12 @@ static void parse_alter_table(Parser *parser)
     if (accept(parser, "WAIT"))
         skip(parser);
     accept(parser, "NOWAIT");
+    parser->statement.may_change_keys =
+        has_phrase(parser, "INDEX KEY UNIQUE CONSTRAINT SERIAL DROP", NULL);
+    if (has_phrase(parser, "SYSTEM", "VERSIONING"))
+        parser->statement.versioning = has_phrase(parser, "ADD", "SYSTEM")    ? VERSIONING_ADDED
+                                       : has_phrase(parser, "DROP", "SYSTEM") ? VERSIONING_DROPPED
+                                                                              : VERSIONING_KEPT;
     do {
         parse_alteration(parser);
         skip_to(parser, ",");
@@ -157,9 +221,13 @@ static void parse_create_table(Parser *parser)
     parser->statement.is_conditional = accept_condition(parser);
     add_target(parser, take_table(parser));
     /* In row format the server logs the definition alone, and then the rows. */
-    for (; !at_end(parser); skip(parser))
-        if (at(parser, "SELECT") || (parser->words.depth == 0 && at(parser, "TABLE VALUES")))
-            parser->statement.moves_rows = true;
+    parser->statement.moves_rows = has_phrase(parser, "SELECT", NULL);
+    if (has_phrase(parser, "SYSTEM", "VERSIONING"))
+        parser->statement.versioning = VERSIONING_ADDED;
+    if (at(parser, "("))
+        parse_columns(parser);
+    skip_to(parser, "TABLE VALUES");
+    parser->statement.moves_rows = parser->statement.moves_rows || !at_end(parser);
 }
 
 static void parse_table_list(Parser *parser, Verb verb)
@@ -183,6 +251,7 @@ static void parse_table_list(Parser *parser, Verb verb)
 static void parse_index(Parser *parser, Verb verb)
 {
     parser->statement.verb = verb;
+    parser->statement.may_change_keys = true;
     skip_to(parser, "ON");
     skip(parser);
     add_target(parser, take_table(parser));
@@ -236,6 +305,18 @@ static void parse_write(Parser *parser)
         parser->statement.verb = VERB_CALL;
 }
 
+/* It is logged only by a connection that logs statements, and those that follow do not say that
+ * they mean this table and not a real one of its name. */
+static void parse_temporary_table(Parser *parser)
+{
+    if (!accept(parser, "TABLE"))
+        return;
+    parser->statement.verb = VERB_WRITE;
+    parser->statement.moves_rows = true;
+    accept_condition(parser);
+    add_target(parser, take_table(parser));
+}
+
 static void parse_definition(Parser *parser)
 {
     bool creates = at(parser, "CREATE");
@@ -246,7 +327,9 @@ static void parse_definition(Parser *parser)
     bool ignores = accept(parser, "IGNORE");
     bool is_unique = accept(parser, "UNIQUE");
     skip_all(parser, "FULLTEXT SPATIAL VECTOR");
-    if (accept(parser, "INDEX"))
+    if (creates && accept(parser, "TEMPORARY"))
+        parse_temporary_table(parser);
+    else if (accept(parser, "INDEX"))
         parse_index(parser, is_unique ? VERB_CREATE_UNIQUE_INDEX : VERB_OTHER_INDEX);
     else if (accept(parser, "DATABASE SCHEMA"))
         parse_database(parser, creates  ? VERB_CREATE_DATABASE

@@ -16,11 +16,12 @@ static inline bool table_names_equal(TableName a, TableName b)
 /* Unlike any other table's. */
 const char *table_name_key(Arena *arena, TableName name);
 
-/* As SQL spells it. */
+/* As SQL spells them. */
+const char *name_quoted(Arena *arena, const char *name);
 const char *table_name_quoted(Arena *arena, TableName name);
 
 typedef enum Verb {
-    VERB_OTHER, /* changes neither rows nor tables: users, views, routines, temporary tables */
+    VERB_OTHER, /* changes neither rows nor tables: users, views, routines */
     VERB_CREATE_TABLE,
     VERB_ALTER_TABLE,
     VERB_RENAME_TABLE,
@@ -31,7 +32,7 @@ typedef enum Verb {
     VERB_CREATE_DATABASE,
     VERB_ALTER_DATABASE,
     VERB_DROP_DATABASE,
-    VERB_WRITE, /* INSERT and its kin */
+    VERB_WRITE, /* INSERT and its kin, or a temporary table that will hide its namesake */
     VERB_CALL,  /* of a function, which may write to any table */
 } Verb;
 
@@ -40,6 +41,16 @@ typedef struct Target {
     TableName former; /* the same, unless the statement renames it */
     Bytes text;       /* in a RENAME TABLE, this target's part */
 } Target;
+
+/* What a statement itself shows of a column as it leaves it. */
+typedef struct StatedColumn {
+    const char *name;
+    const char *former; /* the column whose type it keeps, or NULL */
+    bool keeps_default;
+    const char *type; /* one that the log does not show, or NULL */
+} StatedColumn;
+
+typedef enum Versioning { VERSIONING_KEPT, VERSIONING_ADDED, VERSIONING_DROPPED } Versioning;
 
 typedef struct Statement {
     Verb verb;
@@ -50,6 +61,10 @@ typedef struct Statement {
     bool moves_rows;                /* and logs no row events */
     const char **redefined_columns; /* those that an ALTER changes, renames or drops */
     size_t redefined_count;
+    StatedColumn *stated_columns;
+    size_t stated_count;
+    bool may_change_keys;
+    Versioning versioning;
 } Statement;
 
 typedef struct StatementContext {

@@ -1,5 +1,6 @@
 #include "statement_effects.h"
 
+#include "blind_spots.h"
 #include "catalog.h"
 #include "declaration.h"
 #include "unreadable.h"
@@ -7,6 +8,20 @@
 static const Options *options_of(const EffectContext *context)
 {
     return context->tables->encoder->planner.options;
+}
+
+static Match check_indirect_write(const EffectContext *context, TableName name, const char *cause,
+                                  Error *error)
+{
+    Match match = blind_spots_writes_elsewhere(context->tables->descriptions->server,
+                                               context->arena, name, error);
+    if (match == MATCH_YES)
+        error_set(
+            error, ERROR_PERMANENT,
+            "%s.%s is a view or has triggers, so a write to it may have changed any table: %s. To "
+            "go on without its changes, set event.processing.failure.handling.mode=warn.",
+            name.database, name.table, cause);
+    return match;
 }
 
 /* The text may hold users' data, so it is not shown. */
@@ -31,6 +46,8 @@ static bool check_hidden_rows(const EffectContext *context, const Statement *sta
         if (match == MATCH_YES)
             error_set(error, ERROR_PERMANENT, "Table %s.%s: %s. " WAY_PAST_LOGGED_CHANGES ".",
                       target->former.database, target->former.table, cause);
+        else if (match == MATCH_NO && statement->verb == VERB_WRITE)
+            match = check_indirect_write(context, target->name, cause, error);
         if (match != MATCH_NO)
             return match == MATCH_YES && unreadable_change_passes(options_of(context), error);
     }

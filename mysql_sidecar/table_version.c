@@ -34,7 +34,8 @@ static size_t find_column(const Table *table, const char *name)
     return index;
 }
 
-/* The log names the primary key, or a unique key that the server treats as one. */
+/* The log names the primary key, or a unique key that the server treats as one. The description has
+ * any other. */
 static void choose_key(Arena *arena, TableVersion *version, const Description *description)
 {
     const TableMap *map = &version->map;

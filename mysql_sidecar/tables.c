@@ -100,22 +100,45 @@ static bool parse_map(const Tables *tables, KnownTable *table, TableMap *map, bo
     return unreadable_change_passes(tables->encoder->planner.options, error);
 }
 
-static bool build_version(Tables *tables, KnownTable *table, Error *error)
+/* MariaDB logs a sequence's cache as rows of a table, which the catalog may no longer have. */
+static bool is_sequence(const Description *description, const TableMap *map)
+{
+    return description->kind == TABLE_SEQUENCE ||
+           (description->is_partial && map->column_count > 0 &&
+            strcmp(map->columns[0].name, "next_not_cached_value") == 0);
+}
+
+/* A truncate has no table map, and a schema with columns missing would spoil the topic's subject.
+ * So it borrows the shape of the table's next rows, be they in the log or still to come. */
+static bool borrow_shape(Tables *tables, KnownTable *table, const LogPlace *place,
+                         Description *description, Error *error)
+{
+    Server *server = tables->descriptions->server;
+    return lookahead_find_definition(server, table->name, place, &table->arena, &table->definition,
+                                     error) &&
+           (table->definition.data ||
+            catalog_describe(server, &table->arena, table->name, description, error));
+}
+
+static bool build_version(Tables *tables, KnownTable *table, const LogPlace *place, Error *error)
 {
     Description description = description_parse(&table->arena, table->description);
-    /* MariaDB logs a sequence's cache as rows of a table. */
-    if (description.kind == TABLE_SEQUENCE)
-        return true;
+    if (!table->definition.data && description.is_partial &&
+        !borrow_shape(tables, table, place, &description, error))
+        return false;
     TableMap map;
     bool has_names = true;
     if (!table->definition.data)
         map = declaration_as_map(&table->arena, &description);
     else if (!parse_map(tables, table, &map, &has_names, error))
         return false;
+    if (!has_names || is_sequence(&description, &map))
+        return true;
     VersionContext context = {&tables->encoder->planner, tables->charsets,
                               tables->descriptions->server->is_mariadb};
-    return !has_names || (table->version = table_version_new(&table->arena, &context, table->name,
-                                                             map, &description, error));
+    table->version =
+        table_version_new(&table->arena, &context, table->name, map, &description, error);
+    return table->version != NULL;
 }
 
 bool tables_update(Tables *tables, KnownTable *table, Bytes definition, const LogPlace *place,
@@ -137,7 +160,7 @@ bool tables_update(Tables *tables, KnownTable *table, Bytes definition, const Lo
         table->definition = (Bytes){arena_copy(&table->arena, definition.data, definition.length),
                                     definition.length};
     table->description = arena_copy_text(&table->arena, text);
-    return build_version(tables, table, error);
+    return build_version(tables, table, place, error);
 }
 
 void tables_forget_all(Tables *tables)

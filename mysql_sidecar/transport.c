@@ -11,6 +11,8 @@ enum {
     DUMP_WITH_ANNOTATIONS = 2, /* MariaDB would otherwise leave gaps in the offsets that we count */
     HEARTBEAT_MILLIS_MAX = 5000,
     ERROR_READING_BINLOG = 1236,
+    ERROR_CONNECTION_LOST = 2013,
+    ERROR_TLS = 2026,
     ERROR_SAME_SERVER_ID = 4052,
 };
 
@@ -98,9 +100,9 @@ static bool set_up(Dump *dump, const DatabaseOptions *options, const GtidSet *ma
     buffer_format(&query,
                   "SET @master_binlog_checksum = 'NONE', @source_binlog_checksum = 'NONE', "
                   "@master_heartbeat_period = %" PRId64 "000000, "
-                  "@source_heartbeat_period = @master_heartbeat_period, @mariadb_slave_capability "
-                  "= 4, net_write_timeout = 31536000",
-                  heartbeat_millis);
+                  "@source_heartbeat_period = %" PRId64 "000000, "
+                  "@mariadb_slave_capability = 4, net_write_timeout = 31536000",
+                  heartbeat_millis, heartbeat_millis);
     if (mariadb_gtids) {
         buffer_put_text(&query, ", @slave_connect_state = '");
         gtid_set_format(mariadb_gtids, &query);
@@ -149,6 +151,11 @@ static void explain(MYSQL *client, Error *error)
         error_set(error, ERROR_PERMANENT,
                   "The server cannot send its binlog from the stored position: %s\nIf the binlog "
                   "was purged, restore its files or read from a replica that has them. " START_ANEW,
+                  message);
+    else if (number == ERROR_CONNECTION_LOST || number == ERROR_TLS)
+        error_set(error, ERROR_TRANSIENT,
+                  "Cannot read the binlog: %s. The connection broke, or was silent for "
+                  "source.silence.timeout.ms.",
                   message);
     else
         client_explain(client, "read the binlog", error);

@@ -32,7 +32,7 @@ class Relay:
             process.kill()
         self._folder.cleanup()
 
-    def launch(self, *arguments: str, command: str = "run") -> Process:
+    def launch(self, *arguments: str, command: str = "run", output: Path | None = None) -> Process:
         """Start `PROGRAM COMMAND CONFIG ARGUMENTS` and return at once."""
         stem = self.folder / f"{self.program.name}-{len(self._launched)}"
         config_file = stem.with_suffix(".json")
@@ -40,7 +40,7 @@ class Relay:
         process = Process(
             [self.program, command, config_file, *arguments],
             stem.with_suffix(".log"),
-            output=stem.with_suffix(".out"),
+            output=output or stem.with_suffix(".out"),
             # Keeps the default position file out of the user's home.
             env={"XDG_STATE_HOME": str(self.folder)},
         )

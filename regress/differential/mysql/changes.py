@@ -108,5 +108,5 @@ EXCLUDE_LISTS = _selecting(
         "database.exclude.list": "attic",
         "table.exclude.list": r".*_old,stock\.ropes",
         "column.exclude.list": r".*\.SECRET,stock.boats.id",
-        },
+    },
 )

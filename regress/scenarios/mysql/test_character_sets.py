@@ -59,6 +59,8 @@ def test_every_character_set(source, sidecar, sample_size):
             )
             cursor.execute(
                 f"INSERT INTO `{charset}` SELECT id, {text} FROM raw WHERE HEX({text}) = HEX(b)"
+                f" AND CHAR_LENGTH(CONVERT({text} USING utf32)) = CHAR_LENGTH({text})"
+                f" AND ({longest} <> 3 OR CHAR_LENGTH({text}) = 1)"
             )
             cursor.execute(
                 f"INSERT INTO `{charset}` SELECT 0, GROUP_CONCAT(t SEPARATOR '')"

@@ -12,7 +12,7 @@ from scenarios.mysql.outputs import (
     tables,
 )
 from scenarios.mysql.servers import on_both_flavors, on_mariadb
-from scenarios.runs import catch_up
+from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up
 
 
 def split_schema_changes(records, prefix):
@@ -217,3 +217,52 @@ def test_a_table_that_joins_the_capture_later_is_described(source, relay):
     source.execute("INSERT INTO lamps (id) VALUES (1)")
     [(*_, value_schema)] = schemas(catch_up_as_frames(relay))
     assert row_fields(value_schema)["watts"]["default"] == 60
+
+
+@on_both_flavors
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("ADD PRIMARY KEY (t); ALTER TABLE pegs DROP PRIMARY KEY", "ADD x INT"),
+        ("ADD UNIQUE u (t(1)); DROP INDEX u ON pegs", "ADD x INT"),
+        ("ADD x INT", "ADD PRIMARY KEY (t)"),
+        ("ADD x INT", "ADD UNIQUE (t(1))"),
+    ],
+)
+def test_a_late_reader_uses_no_key_of_another_time(source, sidecar, before, after):
+    first, _, second = before.partition(";")
+    source.execute(f"CREATE TABLE pegs (t VARCHAR(9) NOT NULL, n INT); ALTER TABLE pegs {first}")
+    catch_up(sidecar)
+    source.execute(f"""
+        {second or "ALTER TABLE pegs COMMENT ''"};
+        INSERT INTO pegs (t, n) VALUES ('a', 1), ('a', 2); DELETE FROM pegs WHERE n = 1;
+        ALTER TABLE pegs {after};
+    """)
+    assert {record.key for record in catch_up(sidecar)} == {None}
+
+
+@on_mariadb
+@pytest.mark.parametrize(
+    "later", ["ALTER TABLE hosts MODIFY id UUID COMMENT 'x'", "RENAME TABLE hosts TO guests"]
+)
+def test_a_late_reader_takes_types_from_the_statement(source, sidecar, later):
+    source.execute("""
+        CREATE TABLE hosts (id UUID PRIMARY KEY, d DECIMAL(3, 1), KEY (d), a INET4);
+        ALTER TABLE hosts ADD (n INT, b INET6);
+        INSERT INTO hosts VALUES (UUID(), NULL, '192.0.2.1', 1, '2001:db8::');
+    """)
+    selected = source.query("SELECT * FROM hosts")
+    source.execute(later)
+    assert [tuple(row.values()) for row in rows(catch_up(sidecar))] == selected
+
+
+@on_mariadb
+def test_a_late_reader_knows_a_dropped_sequence_and_a_dropped_versioned_table(source, sidecar):
+    source.execute("CREATE SEQUENCE tickets; SELECT NEXTVAL(tickets); DROP SEQUENCE tickets")
+    assert catch_up(sidecar) == []
+    source.execute("""
+        CREATE TABLE ages (id INT PRIMARY KEY, s TIMESTAMP(6) AS ROW START,
+            e TIMESTAMP(6) AS ROW END, PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING;
+        INSERT INTO ages (id) VALUES (1); DROP TABLE ages;
+    """)
+    assert_run_stops(sidecar, NEEDS_A_PERSON, "system versioning")

@@ -95,3 +95,14 @@ def test_rotation_and_changes_of_the_checksum(source, sidecar):
     records += catch_up(sidecar)
     assert column(records) == [1, 2, 3, 4, 5]
     assert [record.value["source"]["file"] for record in records] == files
+
+
+@only_on("mariadb")
+def test_sequence_numbers_that_fall_are_no_reset(source, sidecar):
+    source.execute(f"SET gtid_domain_id = 7, gtid_seq_no = 50; {STEPS}")
+    catch_up(sidecar)
+    source.execute("""
+        SET gtid_domain_id = 7, server_id = 2, gtid_seq_no = 3; INSERT INTO steps VALUES (1);
+    """)
+    assert column(catch_up(sidecar)) == [1]
+    assert catch_up(sidecar) == []

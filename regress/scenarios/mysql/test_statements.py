@@ -3,7 +3,7 @@
 import pytest
 
 from scenarios.events import column, operations
-from scenarios.mysql.outputs import catch_up_as_frames, schemas, tables
+from scenarios.mysql.outputs import catch_up_as_frames, row_fields, schemas, tables
 from scenarios.mysql.servers import on_both_flavors, on_mariadb, only_on
 from scenarios.runs import JSON_OUTPUT, NEEDS_A_PERSON, assert_run_stops, catch_up, printed
 
@@ -120,7 +120,10 @@ def test_every_form_of_a_write_stops_the_run(source, tolls_sidecar, write):
     ],
     ids=["view", "trigger"],
 )
-def test_a_statement_that_writes_indirectly_stops_the_run(source, tolls_sidecar, indirect_write):
+def test_a_statement_that_writes_indirectly_stops_the_run(
+    source, tolls_sidecar, name, indirect_write
+):
+    source.execute(f"SET sql_log_bin = 0; GRANT TRIGGER ON *.* TO {name}")
     source.execute(TOLLS + SIDE + AS_STATEMENTS + indirect_write)
     assert_stops_until_told_to_warn(source, tolls_sidecar)
 
@@ -208,3 +211,37 @@ def test_truncating_a_temporary_namesake_truncates_nothing(source, tolls_sidecar
     process = tolls_sidecar.launch("--until-caught-up", *JSON_OUTPUT)
     assert process.wait() in {0, NEEDS_A_PERSON}
     assert operations(printed(process)) == ["c"]
+
+
+@on_both_flavors
+def test_reorganizing_a_list_partition_stops_the_run(source, tolls_sidecar):
+    source.execute("""
+        CREATE TABLE tolls (id INT PRIMARY KEY, fee INT)
+            PARTITION BY LIST (id) (PARTITION p VALUES IN (1, 77));
+        INSERT INTO tolls VALUES (1, 5);
+        ALTER TABLE tolls REORGANIZE PARTITION p INTO (PARTITION p VALUES IN (77));
+    """)
+    assert source.query("SELECT * FROM tolls") == []
+    assert_stops_until_told_to_warn(source, tolls_sidecar)
+
+
+@on_both_flavors
+@pytest.mark.parametrize(
+    "later", ["RENAME TABLE tolls TO fares", "ALTER TABLE tolls ALTER fee SET DEFAULT 1"]
+)
+def test_a_truncate_that_is_read_late_has_every_column(source, sidecar, later):
+    source.execute(f"""
+        CREATE TABLE tolls (id INT PRIMARY KEY, fee INT NOT NULL); TRUNCATE tolls;
+        INSERT INTO tolls VALUES (1, 5); {later};
+    """)
+    found = schemas(catch_up_as_frames(sidecar))
+    assert {tuple(row_fields(value)) for *_, value in found} == {("id", "fee")}
+
+
+@on_both_flavors
+def test_a_locked_table_that_is_not_captured_holds_nothing_up(source, tolls_sidecar):
+    source.execute(SIDE + TOLLS)
+    with source.connect() as connection:
+        connection.query("LOCK TABLES side WRITE")
+        *_, inserted = catch_up(tolls_sidecar, "--set", "include.schema.changes=true")
+    assert inserted.key == {"id": 1}
