@@ -10,7 +10,7 @@ from harness.process import Process
 # No drain of a sensible size comes near this; it only ends a hang.
 TIMEOUT = 1800.0
 
-# Output goes to memory. Rowcast syncs a file and its peers do not, so a disk would be what is timed.
+# In memory: Rowcast syncs a file and its peers do not, so a disk would be what is timed.
 OUTPUT_FOLDER = Path("/dev/shm")
 
 

@@ -39,9 +39,11 @@ typedef struct Session {
     Arena transaction_arena;
     Arena change_arena;
     MemoryContext change_context;
+    size_t size_left; /* for the values of this change */
 
     XLogRecPtr last_commit;
     uint64 changes_in_transaction;
+    bool has_changed_rows;
     int64 checkpoint_due;
 } Session;
 
@@ -90,6 +92,8 @@ static void on_startup(LogicalDecodingContext *decoding, OutputPluginOptions *ou
                        bool creating_slot)
 {
     output->output_type = OUTPUT_PLUGIN_BINARY_OUTPUT;
+    /* Or the server would pass over a rewritten table's rows without a sign of life. */
+    output->receive_rewrites = true;
     if (creating_slot)
         return;
 
@@ -124,6 +128,7 @@ static void on_begin(LogicalDecodingContext *decoding, ReorderBufferTXN *txn)
 {
     Session *session = decoding->output_plugin_private;
     session->changes_in_transaction = 0;
+    session->has_changed_rows = false;
     display_forget_settings();
     arena_reset(&session->transaction_arena);
     source_block_begin(&session->source, txn, session->last_commit, &session->transaction_arena);
@@ -135,7 +140,7 @@ static void on_commit(LogicalDecodingContext *decoding, ReorderBufferTXN *txn,
 {
     Session *session = decoding->output_plugin_private;
     batch_commit(&session->batch, txn->end_lsn);
-    if (session->changes_in_transaction > 0)
+    if (session->has_changed_rows)
         session->last_commit = txn->end_lsn;
 }
 
@@ -207,7 +212,8 @@ static Cell *read_row(Session *session, CachedTable *table, Relation relation, H
     if (!tuple)
         return NULL;
     source_table_read(&table->source, RelationGetDescr(relation), tuple, cells == table->before,
-                      table->plan->column_is_read, cells, &session->change_arena);
+                      table->plan->column_is_read, cells, &session->size_left,
+                      &session->change_arena);
     return cells;
 }
 
@@ -240,6 +246,12 @@ static void on_change(LogicalDecodingContext *decoding, ReorderBufferTXN *txn, R
                       ReorderBufferChange *logged)
 {
     Session *session = decoding->output_plugin_private;
+    if (OidIsValid(relation->rd_rel->relrewrite)) {
+        count_change(session, logged->lsn);
+        return;
+    }
+    session->has_changed_rows = true;
+    session->size_left = CHANGE_SIZE_MAX;
     MemoryContext outer = MemoryContextSwitchTo(session->change_context);
     CachedTable *table = table_cache_get(session->tables, relation);
     if (table->plan && logged->action == REORDER_BUFFER_CHANGE_TRUNCATE)

@@ -54,10 +54,7 @@ Cell host_text(Bytes text, Arena *arena)
 const char *host_name(const char *name, Arena *arena)
 {
     Cell text = host_text(bytes_of_text(name), arena);
-    if (text.state != CELL_VALUE)
-        ereport(ERROR, (errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
-                        errmsg("the name \"%s\" has no form in UTF-8", name)));
-    return arena_copy(arena, text.bytes.data, text.bytes.length);
+    return utf8_repaired(arena, text.state == CELL_VALUE ? text.bytes : bytes_of_text(name)).data;
 }
 
 static const char *in_server_encoding(const char *message)

@@ -11,7 +11,8 @@ Allocator host_allocator(MemoryContext context);
 /* Text in the database's encoding, as UTF-8 or CELL_UNREADABLE. It may point into `text`. */
 Cell host_text(Bytes text, Arena *arena);
 
-/* A copy in UTF-8. A name that has no such form raises an error. */
+/* A copy in UTF-8. A name that has no such form gets U+FFFD, since an error would hold up the slot
+ * for good. */
 const char *host_name(const char *name, Arena *arena);
 
 void host_raise(const Error *error) __attribute__((noreturn));

@@ -1,5 +1,6 @@
 #include "source_table.h"
 
+#include "access/detoast.h"
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
@@ -11,6 +12,7 @@
 
 #include "column_default.h"
 #include "compat.h"
+#include "core/json_writer.h"
 #include "core/selection.h"
 #include "host.h"
 #include "table_key.h"
@@ -130,8 +132,37 @@ void source_table_describe(SourceTable *source, Relation relation, Arena *arena)
     describe_key(source, relation, arena);
 }
 
+static size_t written_size(const SourceTable *source, ColumnType type, const Cell *cell)
+{
+    enum { WORTH_A_SCAN = 64 * 1024 };
+    if (cell->state != CELL_VALUE || type == COLUMN_DECIMAL)
+        return 0;
+    bool is_escaped = source->is_written_as_json && type != COLUMN_BINARY && type != COLUMN_UNKNOWN;
+    return is_escaped && cell->bytes.length > WORTH_A_SCAN ? json_string_size(cell->bytes)
+                                                           : cell->bytes.length;
+}
+
+static void read_within(SourceTable *source, size_t column, Datum datum, Cell *cell,
+                        size_t *size_left, Arena *arena)
+{
+    const char *stored = DatumGetPointer(datum);
+    bool is_packed = VARATT_IS_COMPRESSED(stored) || VARATT_IS_EXTERNAL_INDIRECT(stored);
+    size_t size = is_packed ? toast_raw_datum_size(datum) : 0;
+    if (size <= *size_left) {
+        datum_read(&source->readers[column], datum, cell, arena);
+        size = written_size(source, source->table.columns[column].type, cell);
+    }
+    if (size <= *size_left)
+        *size_left -= size;
+    else
+        *cell = (Cell){CELL_UNREADABLE,
+                       .reason = "it takes the change past the limit of 512 MiB. Leave the column "
+                                 "out with column.exclude.list, or set "
+                                 "event.converting.failure.handling.mode=warn to send NULL"};
+}
+
 void source_table_read(SourceTable *source, TupleDesc descriptor, HeapTuple tuple, bool is_old,
-                       const bool *wanted, Cell *cells, Arena *arena)
+                       const bool *wanted, Cell *cells, size_t *size_left, Arena *arena)
 {
     if (descriptor->natts != source->width)
         elog(ERROR, "the description of a table changed without notice");
@@ -144,6 +175,8 @@ void source_table_read(SourceTable *source, TupleDesc descriptor, HeapTuple tupl
             continue;
         if (source->nulls[attribute])
             cells[i].state = null_state;
+        else if (source->readers[i].is_varlena)
+            read_within(source, i, source->values[attribute], &cells[i], size_left, arena);
         else
             datum_read(&source->readers[i], source->values[attribute], &cells[i], arena);
     }

@@ -113,6 +113,8 @@ static void plan_table(TableCache *cache, CachedTable *entry, Relation relation)
 {
     SourceTable *source = &entry->source;
     source->table.database = cache->database;
+    const Options *options = cache->encoder->planner.options;
+    source->is_written_as_json = options->value.encoding == ENCODING_JSON;
     source_table_describe(source, relation, &entry->arena);
 
     int type_count = list_length(source->user_types);

@@ -6,7 +6,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-enum { CONNECT_MILLIS_MAX = 15000 };
+enum { CONNECT_MILLIS_MAX = 15000, PARAMETERS_MAX = 24 };
 
 static void log_notice(void *context, const PGresult *notice)
 {
@@ -63,16 +63,22 @@ static bool complete(PGconn *connection)
     return state == PGRES_POLLING_OK;
 }
 
-PGconn *connection_open(const DatabaseOptions *options, Error *error)
-{
+typedef struct Parameters {
+    const char *names[PARAMETERS_MAX];
+    const char *values[PARAMETERS_MAX];
     char port[sizeof "65535"];
     char user_timeout[sizeof "2147483647"];
-    snprintf(port, sizeof port, "%d", (uint16_t)options->port);
-    snprintf(user_timeout, sizeof user_timeout, "%" PRId32,
+} Parameters;
+
+static void fill_parameters(Parameters *parameters, const DatabaseOptions *options)
+{
+    *parameters = (Parameters){0};
+    snprintf(parameters->port, sizeof parameters->port, "%d", (uint16_t)options->port);
+    snprintf(parameters->user_timeout, sizeof parameters->user_timeout, "%" PRId32,
              (int32_t)(options->silence_timeout_ms & INT32_MAX));
     const Property settings[] = {
         {"host", options->hostname, 0},
-        {"port", port, 0},
+        {"port", parameters->port, 0},
         {"user", options->user, 0},
         {"password", options->password, 0},
         {"dbname", options->dbname, 0},
@@ -87,15 +93,28 @@ PGconn *connection_open(const DatabaseOptions *options, Error *error)
         {"options", "-c statement_timeout=0 -c lock_timeout=0 -c search_path=pg_catalog", 0},
         {"keepalives_idle", "30", 0},
         {"keepalives_interval", "10", 0},
-        {"tcp_user_timeout", user_timeout, 0},
+        {"tcp_user_timeout", parameters->user_timeout, 0},
+        {"connect_timeout", "2", 0}, /* only a ping heeds it */
     };
-    const char *names[COUNT_OF(settings) + 1] = {0};
-    const char *values[COUNT_OF(settings) + 1] = {0};
+    _Static_assert(COUNT_OF(settings) < PARAMETERS_MAX, "a NULL must end the lists");
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
-        names[i] = settings[i].name;
-        values[i] = settings[i].value;
+        parameters->names[i] = settings[i].name;
+        parameters->values[i] = settings[i].value;
     }
-    PGconn *connection = PQconnectStartParams(names, values, 0);
+}
+
+bool connection_server_is_closing(const DatabaseOptions *options)
+{
+    Parameters parameters;
+    fill_parameters(&parameters, options);
+    return PQpingParams(parameters.names, parameters.values, 0) == PQPING_REJECT;
+}
+
+PGconn *connection_open(const DatabaseOptions *options, Error *error)
+{
+    Parameters parameters;
+    fill_parameters(&parameters, options);
+    PGconn *connection = PQconnectStartParams(parameters.names, parameters.values, 0);
     if (complete(connection)) {
         PQsetNoticeReceiver(connection, log_notice, NULL);
         return connection;

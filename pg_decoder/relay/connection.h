@@ -7,6 +7,9 @@
 
 PGconn *connection_open(const DatabaseOptions *options, Error *error);
 
+/* Whether it turns new connections away, as it does while it shuts down. */
+bool connection_server_is_closing(const DatabaseOptions *options);
+
 /* NULL on failure. `task` completes the words "Cannot …". */
 PGresult *connection_query(PGconn *connection, const char *task, const char *query, Error *error);
 

@@ -8,30 +8,36 @@
 #include <stdio.h>
 
 enum { COMMAND_SIZE = 160 };
+#define DUPLICATE_OBJECT "42710"
 
-bool slot_create(PGconn *connection, const char *name, Lsn *start, Error *error)
+bool slot_create(PGconn *connection, const char *name, Lsn *start, bool *is_absent, Error *error)
 {
     char command[COMMAND_SIZE];
     snprintf(command, sizeof command,
              "CREATE_REPLICATION_SLOT \"%s\" LOGICAL " PLUGIN_NAME " NOEXPORT_SNAPSHOT", name);
     log_line("creating the slot %s, which waits for open transactions to end", name);
-    PGresult *result = connection_query(connection, "create the slot", command, error);
-    if (!result)
-        return false;
-    *start = lsn_parse(PQgetvalue(result, 0, 1));
+    PGresult *result = PQexec(connection, command);
+    bool created = PQresultStatus(result) == PGRES_TUPLES_OK;
+    if (created)
+        *start = lsn_parse(PQgetvalue(result, 0, 1));
+    else
+        connection_explain(connection, result, "create the slot", error);
+    *is_absent = result_has_state(result, "") && !result_has_state(result, DUPLICATE_OBJECT);
     PQclear(result);
-    return true;
+    return created;
 }
 
-void slot_drop(PGconn *connection, const char *name)
+bool slot_drop(PGconn *connection, const char *name)
 {
     char command[COMMAND_SIZE];
     snprintf(command, sizeof command, "DROP_REPLICATION_SLOT \"%s\"", name);
     Error error;
     PGresult *result = connection_query(connection, "drop the new slot again", command, &error);
-    if (!result)
+    bool dropped = result != NULL;
+    if (!dropped)
         log_line("%s", error.message);
     PQclear(result);
+    return dropped;
 }
 
 /* The server shows this command in pg_stat_activity, so it holds only what shapes the output. */

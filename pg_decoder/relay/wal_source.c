@@ -8,6 +8,7 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <time.h>
 
 enum {
@@ -17,6 +18,7 @@ enum {
     SECONDS_FROM_1970_TO_2000 = 946684800,
     CATCH_UP_ASK_MILLIS = 50,
     GOODBYE_MILLIS_MAX = 1000,
+    SHUTDOWN_PROBE_MILLIS = 5000,
 };
 
 typedef struct WalSource {
@@ -29,12 +31,15 @@ typedef struct WalSource {
     ServerState server;
     WalPosition position;
     Lsn confirmed;
+    bool disowns_slot; /* a slot that gets its name later will be someone else's */
 
     char *message;
     Lsn message_commit; /* 0 unless the message ends a transaction */
     int64_t status_interval;
     int64_t last_status;
     int64_t last_heard;
+    int64_t last_probe;
+    bool was_read; /* since then */
     bool streaming;
     bool hung_up;
 } WalSource;
@@ -92,15 +97,18 @@ static bool start(Source *source, Error *error)
     WalSource *wal = (WalSource *)source;
     const char *slot = wal->options->database.slot_name;
     if (!wal->server.slot_exists &&
-        !slot_create(wal->connection, slot, &wal->server.slot_confirmed, error))
+        !slot_create(wal->connection, slot, &wal->server.slot_confirmed, &wal->disowns_slot, error))
         return false;
-    if (!wal->position.lsn)
-        wal->position.lsn = wal->server.slot_confirmed;
-    wal->streaming = slot_start_streaming(wal->connection, wal->options, &wal->position, error);
+    WalPosition from = wal->position;
+    if (!from.lsn)
+        from.lsn = wal->server.slot_confirmed;
+    wal->streaming = slot_start_streaming(wal->connection, wal->options, &from, error);
     /* A refused first start must not leave a slot behind to fill the disk. */
-    if (!wal->streaming && !wal->server.slot_exists && error->kind != ERROR_TRANSIENT)
-        slot_drop(wal->connection, slot);
-    wal->last_heard = clock_millis();
+    if (wal->streaming)
+        wal->position = from;
+    else if (!wal->server.slot_exists && error->kind != ERROR_TRANSIENT)
+        wal->disowns_slot = slot_drop(wal->connection, slot);
+    wal->last_heard = wal->last_probe = clock_millis();
     return wal->streaming;
 }
 
@@ -151,6 +159,7 @@ static ReadResult when_idle(WalSource *wal, Error *error)
 static ReadResult read_message(Source *source, Bytes *message, Error *error)
 {
     WalSource *wal = (WalSource *)source;
+    wal->was_read = true;
     while (!wal->until_caught_up || wal->position.lsn < wal->end) {
         int length = receive(wal);
         if (length <= 0)
@@ -196,7 +205,7 @@ static json_object *current_position(Source *source)
 {
     WalSource *wal = (WalSource *)source;
     return wal_position_to_json(&wal->position, wal->options->database.dbname,
-                                wal->options->database.slot_name);
+                                wal->disowns_slot ? "" : wal->options->database.slot_name);
 }
 
 static void confirm(Source *source, json_object *position)
@@ -207,9 +216,22 @@ static void confirm(Source *source, json_object *position)
         send_status(wal, false);
 }
 
+/* A server that is shutting down waits for its readers to confirm all, for as long as they answer.
+ * While the destination holds us up we can neither do that nor hear of it, so we ask, and let go.
+ */
+static void yield_to_shutdown(WalSource *wal)
+{
+    if (!wal->was_read && connection_server_is_closing(&wal->options->database))
+        shutdown(PQsocket(wal->connection), SHUT_RDWR);
+    wal->was_read = false;
+    wal->last_probe = clock_millis();
+}
+
 static void keep_alive(Source *source)
 {
     WalSource *wal = (WalSource *)source;
+    if (wal->streaming && clock_millis() - wal->last_probe >= SHUTDOWN_PROBE_MILLIS)
+        yield_to_shutdown(wal);
     if (wal->streaming && clock_millis() - wal->last_status >= wal->status_interval)
         send_status(wal, true);
 }
@@ -245,7 +267,7 @@ static void disconnect(Source *source)
     PQfinish(wal->connection);
     wal->message = NULL;
     wal->connection = NULL;
-    wal->streaming = wal->hung_up = false;
+    wal->streaming = wal->hung_up = wal->disowns_slot = false;
 }
 
 Source *wal_source_create(Arena *arena, const Options *options, bool until_caught_up)

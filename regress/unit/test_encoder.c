@@ -170,7 +170,7 @@ static void a_new_plan_reuses_a_route_number(void **state)
     encoder_forget_plan(&encoder, plan);
     plan = plan_new(&test_arena, &encoder.planner, &TABLE, &error);
     assert_true(put(OPERATION_TRUNCATE, NULL, NULL));
-    Frame frames[8];
+    Frame frames[8] = {0};
     assert_int_equal(take(FRAME_ROUTE, frames), 2);
     assert_int_equal(frames[1].route.number, 0);
 }

@@ -102,7 +102,8 @@ static bool run(Pass *pass, Program *program, bool in_key, ByteBuffer *buffer, B
     return done;
 }
 
-static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out)
+/* `end_max` bounds the length of `out`. */
+static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out, size_t end_max)
 {
     Encoder *encoder = pass->encoder;
     Record record = {.route = plan->route->route.number,
@@ -118,6 +119,13 @@ static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out)
         pairs_put(&encoder->headers, plan->headers[i].name, value);
     }
     record.headers.encoded = buffer_contents(&encoder->headers);
+    if (out->length + record.key.length + record.value.length + record.headers.encoded.length >
+        end_max)
+        return FAIL(pass->error, ERROR_PERMANENT,
+                    "Table %s.%s: the row%s takes more than the limit of %d bytes. Leave its "
+                    "largest column out with column.exclude.list.",
+                    pass->plan->layout.table->schema, pass->plan->layout.table->name,
+                    describe_key(pass), CHANGE_SIZE_MAX);
 
     if (encoder->as_lines)
         line_put(out, plan->route->route.topic, &record);
@@ -235,7 +243,7 @@ void encoder_put_schema_change(Encoder *encoder, const char *database, const cha
     Pass pass;
     begin_pass(&pass, encoder, plan, &(Change){.source = source}, NULL);
     announce(encoder, record->route, out);
-    put_record(&pass, record, out);
+    put_record(&pass, record, out, SIZE_MAX);
     encoder_forget_plan(encoder, plan);
     arena_free(&arena);
 }
@@ -264,13 +272,7 @@ bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change,
     size_t start = out->length;
     bool done = true;
     for (size_t i = 0; i < count && done; i++)
-        done = put_record(&pass, plan_record(plan, kinds[i]), out);
-    if (done && out->length - start > CHANGE_SIZE_MAX)
-        done = FAIL(error, ERROR_PERMANENT,
-                    "Table %s.%s: the row%s takes %zu bytes, and the limit is %d. Leave its "
-                    "largest column out with column.exclude.list.",
-                    plan->layout.table->schema, plan->layout.table->name, describe_key(&pass),
-                    out->length - start, CHANGE_SIZE_MAX);
+        done = put_record(&pass, plan_record(plan, kinds[i]), out, start + CHANGE_SIZE_MAX);
     if (!done)
         out->length = start;
     return done;

@@ -102,6 +102,17 @@ void json_put_string(ByteBuffer *out, Bytes text)
     put_string(out, text, true);
 }
 
+size_t json_string_size(Bytes text)
+{
+    size_t size = text.length;
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned char byte = (unsigned char)text.data[i];
+        if (byte < ' ' || byte == '"' || byte == '\\')
+            size += byte && strchr("\"\\\b\f\n\r\t", byte) ? 1 : sizeof "\\u0000" - 2;
+    }
+    return size;
+}
+
 void json_put_lightly_escaped(ByteBuffer *out, Bytes text)
 {
     put_string(out, text, false);

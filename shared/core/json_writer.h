@@ -16,6 +16,7 @@ void json_write_value(const Writer *writer, ByteBuffer *out, const Schema *schem
                       const Cell *value, Arena *scratch);
 
 void json_put_string(ByteBuffer *out, Bytes text);
+size_t json_string_size(Bytes text); /* without its quotes */
 void json_put_text(ByteBuffer *out, const char *text);
 
 /* With only the escapes that JSON requires, as a database prints a string in a document. */

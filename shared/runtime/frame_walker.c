@@ -27,7 +27,7 @@ static bool take_route(FrameWalker *walker, const Route *route, Error *error)
     void *opened = walker->handler->open_route(walker->context, route, error);
     if (!opened)
         return false;
-    if (number < walker->route_count)
+    if (walker->routes && number < walker->route_count)
         walker->handler->close_route(walker->routes[number]);
     else
         walker->routes = HEAP.resize(NULL, walker->routes, ++walker->route_count * sizeof(void *));
@@ -56,7 +56,7 @@ static bool take_frame(FrameWalker *walker, const Frame *frame, Error *error)
     case FRAME_RECORD:
         if (!walker->handler)
             return true;
-        if ((size_t)frame->record.route >= walker->route_count)
+        if (!walker->routes || (size_t)frame->record.route >= walker->route_count)
             return malformed(error, "a record names an unknown route");
         return walker->handler->take_record(walker->context, walker->routes[frame->record.route],
                                             &frame->record, error);

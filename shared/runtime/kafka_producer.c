@@ -12,6 +12,7 @@ struct Topic {
     const char *name;
     rd_kafka_topic_t *handle; /* NULL until used, after the client was replaced */
     Topic *next;
+    int64_t batch_size; /* the most that it takes */
 };
 
 struct Producer {
@@ -138,19 +139,24 @@ rd_kafka_t *producer_client(Producer *producer)
     return producer->client;
 }
 
-/* librdkafka never splits a batch that a topic refuses, and fixes their size when it starts. */
-static bool fit_batches_to(Producer *producer, const char *topic, Error *error)
+static bool drain(Producer *producer, Error *error)
 {
-    const char *limit =
-        kafka_topic_setting(&producer->arena, producer->client, topic, "max.message.bytes");
-    int64_t batch_size = limit ? strtoll(limit, NULL, 10) - BATCH_OVERHEAD : BATCH_SIZE_MAX;
-    if (batch_size >= producer->batch_size)
-        return true;
     do {
         if (!producer_poll(producer, QUEUE_WAIT_MILLIS, error))
             return false;
     } while (rd_kafka_outq_len(producer->client) > 0);
-    return create_client(producer, batch_size > 0 ? batch_size : 1, error);
+    return true;
+}
+
+/* librdkafka never splits a batch that a topic refuses, and fixes their size when it starts. */
+static bool fit_batches_to(Producer *producer, Topic *topic, Error *error)
+{
+    const char *limit =
+        kafka_topic_setting(&producer->arena, producer->client, topic->name, "max.message.bytes");
+    topic->batch_size = limit ? strtoll(limit, NULL, 10) - BATCH_OVERHEAD : BATCH_SIZE_MAX;
+    return topic->batch_size >= producer->batch_size ||
+           (drain(producer, error) &&
+            create_client(producer, topic->batch_size > 0 ? topic->batch_size : 1, error));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -167,10 +173,10 @@ Topic *producer_topic(Producer *producer, const char *name, const TopicRule *rul
     if (!handle)
         return NULL;
     Topic *topic = ARENA_NEW(&producer->arena, Topic, 1);
-    *topic = (Topic){arena_copy_text(&producer->arena, name), handle, producer->topics};
+    *topic = (Topic){arena_copy_text(&producer->arena, name), handle, producer->topics, 0};
     producer->topics = topic;
     tsearch(topic, &producer->topics_by_name, compare_names);
-    return fit_batches_to(producer, name, error) ? topic : NULL;
+    return fit_batches_to(producer, topic, error) ? topic : NULL;
 }
 
 static rd_kafka_resp_err_t try_to_send(Producer *producer, Topic *topic, int32_t partition,
@@ -212,7 +218,10 @@ bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Re
             return false;
     if (!code) {
         ++*unacknowledged;
-        return true;
+        /* Only compression can make it fit, and a broker that refuses a producer's first batch
+         * still takes its second. */
+        size_t size = record->key.length + record->value.length + record->headers.encoded.length;
+        return (int64_t)size <= topic->batch_size || drain(producer, error);
     }
     if (producer_poll(producer, code == RD_KAFKA_RESP_ERR__FATAL ? QUEUE_WAIT_MILLIS : 0, error))
         explain_rejection(topic->name, code, record->key.length + record->value.length,

@@ -82,7 +82,7 @@ static bool add_endpoint(Registry *registry, const char *url, Error *error)
         !curl_url_get(parsed, CURLUPART_URL, &shown, 0) && !strchr(shown, '@');
     if (valid) {
         size_t length = strlen(url);
-        while (url[length - 1] == '/')
+        while (length > 0 && url[length - 1] == '/')
             length--;
         Endpoint endpoint = {arena_copy(&registry->arena, url, length),
                              arena_copy_text(&registry->arena, shown)};

@@ -191,8 +191,10 @@ static Outcome open_stream(Run *run, Error *error)
         return outcome;
     if (!settle(run, INT64_MAX, error))
         return OUTCOME_SINK_FAILED;
-    if (!source->start(source, error))
+    if (!source->start(source, error)) {
+        settle(run, clock_millis() + SETTLE_AFTER_FAILURE_MILLIS, &(Error){0});
         return OUTCOME_SOURCE_FAILED;
+    }
     WITH_SOURCE(run, run->streaming = true);
     return settle(run, INT64_MAX, error) ? OUTCOME_DONE : OUTCOME_SINK_FAILED;
 }

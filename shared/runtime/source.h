@@ -22,7 +22,8 @@ struct Source {
     bool (*connect)(Source *source, json_object *stored, Error *error);
 
     /* Called once position() is stored, so that a crash cannot leave the server with something,
-     * such as a slot, that the destination has no record of. */
+     * such as a slot, that the destination has no record of. After a failure position() is stored
+     * again, so it can take that record back. */
     bool (*start)(Source *source, Error *error);
 
     /* One whole message of frames, good until the next call. It does not block. */

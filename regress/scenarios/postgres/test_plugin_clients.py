@@ -182,3 +182,14 @@ def test_bytes_that_are_no_text_in_sql_ascii_are_a_conversion_failure(postgres, 
         database.execute(r"CREATE TABLE raw AS SELECT E'caf\351'::text AS word")
         with pytest.raises(psycopg.Error, match='column "word"'):
             slot.json()
+
+
+def test_a_name_that_is_no_text_does_not_hold_up_the_slot(postgres, name):
+    with postgres.temporary_database("ENCODING SQL_ASCII TEMPLATE template0") as database:
+        slot = Slot(database, name).create()
+        database.execute(r"""
+            DO $$ BEGIN EXECUTE format('CREATE TABLE %I AS SELECT 1 AS n', E'caf\351'); END $$
+        """)
+        [record] = slot.json()
+        assert record.value["source"]["table"] == "caf\ufffd"
+        assert slot.json({"table.include.list": "public.other"}) == []

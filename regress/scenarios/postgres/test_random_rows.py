@@ -1,10 +1,7 @@
 """Random rows, decoded by others' libraries, equal what SELECT returns."""
 
-import base64
 import datetime
 import json
-import math
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -14,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from scenarios.events import rows
+from scenarios.values import binary, fixed_scale, float_bits, scaled, unchanged
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 JSON = st.recursive(
@@ -23,10 +21,6 @@ JSON = st.recursive(
 ).map(json.dumps)
 
 
-def unchanged(value):
-    return value
-
-
 def integers(bits):
     return st.integers(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
 
@@ -34,23 +28,6 @@ def integers(bits):
 def decimals(digits, exponents):
     unscaled = st.integers(1 - 10**digits, 10**digits - 1)
     return st.builds("{}e{}".format, unscaled, exponents)
-
-
-def scaled(unscaled, scale):
-    data = base64.b64decode(unscaled) if isinstance(unscaled, str) else unscaled
-    return Decimal(f"{int.from_bytes(data, signed=True)}e{-scale}")
-
-
-def fixed_scale(scale):
-    return lambda value: value if isinstance(value, Decimal) else scaled(value, scale)
-
-
-def binary(value):
-    return base64.b64decode(value) if isinstance(value, str) else value
-
-
-def float_bits(layout):
-    return lambda value: "NaN" if math.isnan(float(value)) else struct.pack(layout, float(value))
 
 
 def epoch(per_second):

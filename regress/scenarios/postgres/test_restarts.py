@@ -1,6 +1,7 @@
 """Whatever stops, and however, no committed row is lost."""
 
 import json
+import os
 import random
 import signal
 import time
@@ -11,7 +12,7 @@ from harness.postgres import Postgres
 from harness.properties import topic_creation
 from harness.topics import count_records, read_json, read_raw
 from scenarios.events import column, first_arrivals
-from scenarios.postgres.load import assert_counted_in_order, counting_up
+from scenarios.load import assert_counted_in_order, counting_up
 from scenarios.runs import (
     JSON_OUTPUT,
     catch_up,
@@ -124,3 +125,23 @@ def test_cut_connections_under_load_lose_nothing(database, kafka, kafka_relay, r
     assert running.stop() == 0
     assert running.stderr.count("streaming from") == 4
     assert_counted_in_order(database, read_json(kafka, name))
+
+
+def test_a_blocked_destination_does_not_block_the_servers_shutdown(make_relay):
+    with Postgres() as server:
+        database = server.database()
+        relay = make_relay(database)
+        catch_up(relay)
+        database.execute(f"{LAPS} INSERT INTO laps SELECT generate_series(1, 5000)")
+        pipe = relay.folder / "pipe"
+        os.mkfifo(pipe)
+        unread = os.open(pipe, os.O_RDWR)
+        blocked = relay.launch(*JSON_OUTPUT, output=pipe)
+        blocked.wait_for_log("streaming from")
+        server.stop()
+        assert "database system is shut down" in server.log
+        assert blocked.running
+        blocked.kill()
+        os.close(unread)
+        server.start()
+        assert column(catch_up(relay)) == list(range(1, 5001))

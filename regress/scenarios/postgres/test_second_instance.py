@@ -3,7 +3,7 @@
 from harness.topics import read_json
 from harness.waiting import wait_until
 from scenarios.events import column
-from scenarios.postgres.load import assert_counted_in_order, counting_up
+from scenarios.load import assert_counted_in_order, counting_up
 from scenarios.postgres.slot import wal_end
 from scenarios.runs import OTHER_FAILURE, assert_never_reconnected, assert_stops, frozen
 
@@ -24,7 +24,7 @@ def test_a_second_instance_is_turned_away(database, kafka, kafka_relay, relay_sl
     assert len(records) == database.value("SELECT sum(n + 1) FROM counters")
 
 
-def test_a_replaced_instance_that_wakes_up_cannot_write(
+def test_a_replaced_instance_that_wakes_up_sends_nothing_stale(
     database, kafka, kafka_relay, relay_slot, name
 ):
     old = kafka_relay.start()
@@ -39,7 +39,8 @@ def test_a_replaced_instance_that_wakes_up_cannot_write(
         assert relay_slot.state("pg_terminate_backend(active_pid)")
         database.execute("UPDATE dial SET n = 2")
         kafka_relay.catch_up()
-    assert old.wait() != 0
+    old.wait_until(lambda: old.stderr.count("streaming from") == 2, "it to start over")
+    assert old.stop() == 0
     assert column(read_json(kafka, name), "n") == [0, 1, 2]
 
     database.execute("UPDATE dial SET n = 3")

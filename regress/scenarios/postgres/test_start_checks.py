@@ -104,3 +104,14 @@ def test_secrets_reach_neither_a_log_nor_the_servers_views(postgres, database, r
     shown = activity + running.stderr + running.stdout.decode() + position.read_text()
     for secret in database.password, "key-secret", "url-secret":
         assert secret not in shown + postgres.log
+
+
+def test_a_refused_first_start_does_not_claim_a_later_slot(database, relay, make_relay):
+    database.execute(f"{PARCELS} ALTER TABLE parcels REPLICA IDENTITY NOTHING")
+    assert_run_stops(relay, NEEDS_A_PERSON, "REPLICA IDENTITY")
+    database.execute("ALTER TABLE parcels REPLICA IDENTITY DEFAULT")
+    owner = make_relay(database, {"name": "owner"})
+    catch_up(owner)
+    database.execute("INSERT INTO parcels VALUES (1)")
+    assert_run_stops(relay, NEEDS_A_PERSON, "no record of it")
+    assert column(catch_up(owner)) == [1]

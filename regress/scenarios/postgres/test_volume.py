@@ -111,3 +111,34 @@ def test_repeated_bulk_inserts_all_arrive_on_one_connection(database, relay, rel
         delivered = [tuple(json.loads(line)["value"]["after"].values()) for line in lines]
     assert delivered == database.query("SELECT * FROM pings ORDER BY id")
     assert_never_reconnected(running)
+
+
+@pytest.mark.parametrize("count", sizes(300_000, 10_000_000))
+def test_a_table_rewrite_sends_nothing_and_keeps_the_connection(database, ledger_relay, count):
+    database.execute(f"INSERT INTO ledger SELECT generate_series(1, {count})")
+    running = ledger_relay.start(*JSON_OUTPUT, "--set", "source.silence.timeout.ms=3000")
+    database.execute("""
+        ALTER TABLE ledger ADD t text; ALTER TABLE ledger ALTER id TYPE bigint;
+        INSERT INTO ledger VALUES (0);
+    """)
+    running.wait_until(lambda: running.stdout, "the rewrite to be read", timeout=400)
+    assert rows(wait_for_lines(running, 1)) == [{"id": 0, "t": None}]
+    assert_never_reconnected(running)
+
+
+@pytest.mark.parametrize("bulk", ["repeat(chr(1), 90000000)", "repeat('b', 540000000)"])
+def test_a_row_past_the_limit_is_refused_before_it_takes_the_memory(
+    database, ledger_relay, relay_slot, bulk
+):
+    running = ledger_relay.start(
+        *JSON_OUTPUT, "--set", "event.converting.failure.handling.mode=warn"
+    )
+    walsender = relay_slot.state("active_pid")
+    database.execute(f"""
+        ALTER TABLE ledger ADD bulk text COMPRESSION lz4, ADD note text;
+        INSERT INTO ledger VALUES (1, {bulk}, 'kept');
+    """)
+    assert rows(wait_for_lines(running, 1)) == [{"id": 1, "bulk": None, "note": "kept"}]
+    assert '"bulk" of the row with key {"id":1}' in running.stderr
+    # The server itself sets aside the unpacked size, once.
+    assert memory(walsender, "VmHWM") < 700 * MEGABYTE
