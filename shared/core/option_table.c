@@ -173,10 +173,11 @@ const OptionSpec OPTION_SPECS[] = {
            "`include`, `exclude` and any topic setting. Without rules, the broker creates topics."),
     TEXT("producer.client.id", kafka.client_id, "rowcast", "`producer.override.` works for every producer property, and wins."),
     WORD("producer.compression.type", kafka.compression, "none", "none|gzip|snappy|lz4|zstd", "The compression of batches."),
-    INTEGER("producer.linger.ms", kafka.linger_ms, "5", 0, 900000, "How long a batch waits for more records."),
+    /* librdkafka spins while an overdue batch waits for the one before, so a full queue should drain within the linger. */
+    INTEGER("producer.linger.ms", kafka.linger_ms, "25", 0, 900000, "How long a batch waits for more records."),
     INTEGER("producer.max.request.size", kafka.max_request_size, "1048576", 1000, 1000000000, "The largest record, in bytes."),
-    INTEGER("producer.buffer.memory", kafka.buffer_memory, "16777216", 1024, INT32_MAX,
-            "Bytes that may await acknowledgement. It is at least twice the largest record."),
+    INTEGER("producer.buffer.memory", kafka.buffer_memory, "4194304", 1024, INT32_MAX,
+            "Bytes that may await acknowledgement. It is at least twice the largest record. Raise it for distant brokers."),
 
     IGNORED("plugin.name", "the plugin is always rowcast", PG),
     IGNORED("tasks.max", "a log has one reader"),
