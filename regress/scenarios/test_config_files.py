@@ -149,6 +149,7 @@ def test_references_are_filled_in(config, assert_same_as_clean, tmp_path):
 @pytest.mark.parametrize(
     ("content", "phrase"),
     [
+        (b"```json\n{}\n```\n", "Markdown"),
         ('{\n"name": "a"\n"topic.prefix": "b"}', "line 3"),
         ('{"name": "a"', "ends too soon"),
         ('{"table.include.list": ["a", "b"]}', "must be a string"),

@@ -97,6 +97,9 @@ static bool load_file(Arena *arena, const char *path, int rank, Properties *prop
     if (!read_text(arena, path, &text, error))
         return false;
     char first = text.data[strspn(text.data, " \t\r\n")];
+    if (first == '`')
+        return FAIL(error, ERROR_CONFIG, "%s starts with Markdown's ```. Remove those lines.",
+                    path);
     if (first == '{' || first == '[' || first == '/')
         return parse_json(arena, path, text, rank, properties, error);
     return properties_parse(arena, text, path, rank, properties, error);
