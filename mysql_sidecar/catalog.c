@@ -205,14 +205,14 @@ static bool wait_for_table(Server *server, Arena *arena, TableName name, bool is
                            bool *is_free, Error *error)
 {
     enum { ERROR_LOCK_WAIT_TIMEOUT = 1205 };
+    const char *select = is_captured          ? "SELECT"
+                         : server->is_mariadb ? "SET STATEMENT lock_wait_timeout = 1 FOR SELECT"
+                                              : "SELECT /*+ SET_VAR(lock_wait_timeout = 1) */";
     const char *query =
-        arena_format(arena, "SELECT 1 FROM %s LIMIT 0", table_name_quoted(arena, name));
-    int64_t deadline = clock_millis() + (is_captured ? server->options->silence_timeout_ms / 2 : 0);
+        arena_format(arena, "%s 1 FROM %s LIMIT 0", select, table_name_quoted(arena, name));
     Error refusal;
-    do {
-        *is_free = client_execute(server->client, TASK, query, &refusal) ||
-                   mysql_errno(server->client) != ERROR_LOCK_WAIT_TIMEOUT;
-    } while (!*is_free && clock_millis() < deadline);
+    *is_free = client_execute(server->client, TASK, query, &refusal) ||
+               mysql_errno(server->client) != ERROR_LOCK_WAIT_TIMEOUT;
     return (!client_is_lost(server->client) && (*is_free || !is_captured)) ||
            FAIL(error, ERROR_TRANSIENT, "Table %s.%s: %s", name.database, name.table,
                 refusal.message);

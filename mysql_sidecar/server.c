@@ -90,8 +90,8 @@ static bool take_lock(Server *server, Arena *arena, Error *error)
     int64_t silence_seconds = server->options->silence_timeout_ms / 1000;
     if (!client_execute(server->client, "set up the session",
                         arena_format(arena,
-                                     "SET wait_timeout = %" PRId64 ", lock_wait_timeout = %d",
-                                     silence_seconds, LOCK_WAIT_SECONDS),
+                                     "SET wait_timeout = %" PRId64 ", lock_wait_timeout = %" PRId64,
+                                     silence_seconds, silence_seconds / 2),
                         error))
         return false;
     const char *query = arena_format(arena, "SELECT GET_LOCK('rowcast %" PRIu32 "', %d)",
