@@ -15,7 +15,7 @@ _ALTERATIONS = {
     "defaulted": "ALTER n SET DEFAULT 5",
     "rekeyed": "DROP PRIMARY KEY, ADD PRIMARY KEY (n, id), ALTER n SET DEFAULT 0",
     "indexed": "ADD INDEX by_n (n)",
-    "commented": "COMMENT 'about boats'",
+    "rebuilt": "ENGINE InnoDB",
 }
 _COLUMNS = "(id int NOT NULL, n int NOT NULL, note varchar(20), PRIMARY KEY (id))"
 
@@ -26,8 +26,10 @@ def _insert(row: int, *tables: str) -> str:
 
 STATEMENTS = Case(
     "ddl_statements",
-    "".join(f"CREATE TABLE {table} {_COLUMNS};" for table in (*_ALTERATIONS, "a", "b", "c", "d")),
+    # Debezium gives MariaDB's integers a width if it first sees their table in its snapshot.
+    "",
     [
+        "".join(f"CREATE TABLE {table} {_COLUMNS};" for table in (*_ALTERATIONS, *"abcd")),
         _insert(1, *_ALTERATIONS)
         + "".join(f"ALTER TABLE {table} {change};" for table, change in _ALTERATIONS.items())
         + "".join(f"UPDATE {table} SET id = 2;" for table in _ALTERATIONS),
