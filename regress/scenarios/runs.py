@@ -11,7 +11,7 @@ from harness.kafka import Kafka
 from harness.process import Process
 from harness.relay import Relay, json_lines
 from harness.topics import Record, count_records
-from scenarios.events import as_records
+from scenarios.events import as_records, column, first_arrivals
 
 OTHER_FAILURE, BAD_CONFIG, NEEDS_A_PERSON = 1, 2, 3
 JSON_OUTPUT = ("--output", "-", "--format", "json")
@@ -29,6 +29,12 @@ def printed(process: Process) -> list[Record]:
 def wait_for_lines(process: Process, count: int) -> list[Record]:
     process.wait_until(lambda: process.stdout.count(b"\n") >= count, f"{count} records")
     return printed(process)
+
+
+def wait_for_id(process: Process, last: int) -> list[int]:
+    """The ids up to then, without the repeats that a lost connection may cause."""
+    process.wait_until(lambda: last in column(printed(process)), f"row {last}")
+    return first_arrivals(column(printed(process)))
 
 
 def wait_for_kafka(process: Process, kafka: Kafka, prefix: str, count: int) -> None:

@@ -11,14 +11,9 @@ from harness.topics import count_records, read_json
 from scenarios.events import column, first_arrivals
 from scenarios.load import assert_counted_in_order, counting_up
 from scenarios.mysql.servers import numbers, on_both_flavors, on_mariadb
-from scenarios.runs import JSON_OUTPUT, frozen, printed, wait_for_kafka, wait_for_lines
+from scenarios.runs import JSON_OUTPUT, frozen, wait_for_id, wait_for_kafka, wait_for_lines
 
 LAPS = "CREATE TABLE laps (id INT PRIMARY KEY);"
-
-
-def wait_for_id(running, last):
-    running.wait_until(lambda: last in column(printed(running)), f"row {last}")
-    return first_arrivals(column(printed(running)))
 
 
 def test_kills_under_load_lose_nothing(source, kafka, kafka_relay, name):

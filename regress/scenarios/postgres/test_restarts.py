@@ -18,6 +18,7 @@ from scenarios.runs import (
     catch_up,
     frozen,
     printed,
+    wait_for_id,
     wait_for_kafka,
     wait_for_lines,
 )
@@ -100,7 +101,7 @@ def test_the_relay_outlives_a_restart_of_the_server(make_relay, stop):
         stop(server)
         server.start()
         database.execute("INSERT INTO laps VALUES (2)")
-        assert column(wait_for_lines(running, 2)) == [1, 2]
+        assert wait_for_id(running, 2) == [1, 2]
         assert running.stop() == 0
 
 
