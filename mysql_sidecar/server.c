@@ -1,6 +1,7 @@
 #include "server.h"
 
 #include "core/checksum.h"
+#include "core/utf8.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
@@ -151,9 +152,7 @@ bool server_keep_lock(Server *server, Error *error)
 
 static bool is_ascii(const char *text)
 {
-    while (*text && (unsigned char)*text < 0x80)
-        text++;
-    return !*text;
+    return ascii_prefix(bytes_of_text(text)) == strlen(text);
 }
 
 bool server_compare_names(Server *server, const char *a, const char *b, bool *are_equal,

@@ -48,6 +48,8 @@ static inline size_t copy_plain(char *out, Bytes text)
     }
 }
 
+enum { ESCAPE_SIZE_MAX = sizeof "\\uD83D\\uDE00" };
+
 static inline char *escape_first(char *out, Bytes *text)
 {
     static const char short_forms[] = {
@@ -104,11 +106,15 @@ void json_put_string(ByteBuffer *out, Bytes text)
 
 size_t json_string_size(Bytes text)
 {
-    size_t size = text.length;
-    for (size_t i = 0; i < text.length; i++) {
-        unsigned char byte = (unsigned char)text.data[i];
-        if (byte < ' ' || byte == '"' || byte == '\\')
-            size += byte && strchr("\"\\\b\f\n\r\t", byte) ? 1 : sizeof "\\u0000" - 2;
+    size_t size = 0;
+    while (text.length > 0) {
+        char escape[ESCAPE_SIZE_MAX];
+        if (needs_escape((unsigned char)*text.data)) {
+            size += (size_t)(escape_first(escape, &text) - escape);
+        } else {
+            size++;
+            text = (Bytes){text.data + 1, text.length - 1};
+        }
     }
     return size;
 }
