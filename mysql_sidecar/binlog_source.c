@@ -234,7 +234,9 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         return has_more ? READ_NOTHING_YET : READ_IDLE;
     }
     session->has_greeted = true;
-    message_end(&session->message);
+    /* For Kafka the message never leaves this process, so nothing reads its header. */
+    if (!binlog->options->kafka.bootstrap_servers)
+        message_end(&session->message);
     *message = buffer_contents(&session->message);
     return READ_MESSAGE;
 }
@@ -287,6 +289,7 @@ Source *binlog_source_create(Arena *arena, const Options *options, bool until_ca
     binlog->source =
         (Source){connect_source, start,      read_message, accept_message, current_position,
                  confirm,        keep_alive, descriptor,   disconnect};
+    client_prepare(&options->database);
     binlog->options = options;
     binlog->until_caught_up = until_caught_up;
     unsigned char random[16] = {0};

@@ -3,6 +3,8 @@
 #include "event.h"
 #include "runtime/system.h"
 
+#include <stdlib.h>
+
 enum { CONNECT_SECONDS_MAX = 15 };
 
 typedef struct Advice {
@@ -46,6 +48,16 @@ void client_explain(MYSQL *client, const char *task, Error *error)
     error_set(error, advice.kind, "Cannot %s: %s.%s%s", task,
               mysql_errno(client) ? mysql_error(client) : "the server ended the stream",
               *advice.way_out ? " " : "", advice.way_out);
+}
+
+/* MariaDB's connector parses the system's bundle of certificates for each connection, in 65 ms,
+ * even where it checks none. libcurl names its own bundle, so the registry's check is untouched. */
+void client_prepare(const DatabaseOptions *options)
+{
+#ifdef WITH_MARIADB_CONNECTOR
+    if (options->tls_mode < TLS_VERIFY_CA)
+        setenv("SSL_CERT_FILE", "/dev/null", 1);
+#endif
 }
 
 static void set_tls(MYSQL *client, const DatabaseOptions *options)

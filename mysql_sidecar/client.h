@@ -10,6 +10,9 @@
 #define WITH_MARIADB_CONNECTOR
 #endif
 
+/* Call once, before there are threads. */
+void client_prepare(const DatabaseOptions *options);
+
 MYSQL *client_open(const DatabaseOptions *options, Error *error);
 bool client_is_mariadb(MYSQL *client);
 

@@ -41,14 +41,22 @@ typedef struct Cell {
     };
 } Cell;
 
+/* These leave the rest of the union alone. Clearing it makes the compiler build the cell on the
+ * stack, and copying it from there stalls the processor. */
 static inline Cell cell_of_integer(int64_t integer)
 {
-    return (Cell){.integer = integer};
+    Cell cell;
+    cell.state = CELL_VALUE;
+    cell.integer = integer;
+    return cell;
 }
 
 static inline Cell cell_of_bytes(Bytes bytes)
 {
-    return (Cell){.bytes = bytes};
+    Cell cell;
+    cell.state = CELL_VALUE;
+    cell.bytes = bytes;
+    return cell;
 }
 
 static inline Cell cell_of_span(const char *start, const char *end)

@@ -90,14 +90,13 @@ static bool execute_run(Invocation *invocation, Error *error)
         log_line("%s has no meaning here: %s.", options.ignored.items[i].name,
                  options.ignored.items[i].value);
 
+    Source *source = invocation->kind->create(arena, &options, invocation->until_caught_up);
     stop_watch_signals();
     Sink *sink = invocation->output ? stdout_sink_open(arena, &options, error)
                                     : kafka_sink_open(arena, &options, &rules, error);
     if (!sink)
         return false;
-    bool done = run_pipeline(&options,
-                             invocation->kind->create(arena, &options, invocation->until_caught_up),
-                             sink, error);
+    bool done = run_pipeline(&options, source, sink, error);
     sink->close(sink);
     return done;
 }

@@ -6,7 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { BATCH_SIZE_MAX = 1000000, BATCH_OVERHEAD = 128, QUEUE_WAIT_MILLIS = 100 };
+enum { BATCH_SIZE_MAX = 1000000, BATCH_OVERHEAD = 128, QUEUE_WAIT_MILLIS = 100, HELD_MAX = 128 };
 
 struct Topic {
     const char *name;
@@ -23,6 +23,12 @@ struct Producer {
     Topic *topics;
     void *topics_by_name;
     Error rejection;
+
+    /* Records for one topic, since librdkafka reads two clocks and takes a lock in each call. */
+    rd_kafka_message_t held[HELD_MAX];
+    int held_count;
+    Topic *held_topic;
+    int32_t held_partition;
 };
 
 static void explain_rejection(const char *topic, rd_kafka_resp_err_t code, size_t size,
@@ -139,6 +145,34 @@ rd_kafka_t *producer_client(Producer *producer)
     return producer->client;
 }
 
+static bool refuse(Producer *producer, const Topic *topic, rd_kafka_resp_err_t code, size_t size,
+                   bool has_key, Error *error)
+{
+    if (producer_poll(producer, code == RD_KAFKA_RESP_ERR__FATAL ? QUEUE_WAIT_MILLIS : 0, error))
+        explain_rejection(topic->name, code, size, has_key, error);
+    return false;
+}
+
+/* Once the queue is full librdkafka takes no later record of the call, so the order holds. */
+bool producer_release(Producer *producer, Error *error)
+{
+    rd_kafka_message_t *next = producer->held;
+    const rd_kafka_message_t *end = next + producer->held_count;
+    producer->held_count = 0;
+    while (next < end) {
+        rd_kafka_produce_batch(producer->held_topic->handle, producer->held_partition,
+                               RD_KAFKA_MSG_F_COPY, next, (int)(end - next));
+        while (next < end && !next->err)
+            next++;
+        if (next < end && next->err != RD_KAFKA_RESP_ERR__QUEUE_FULL)
+            return refuse(producer, producer->held_topic, next->err, next->len + next->key_len,
+                          next->key != NULL, error);
+        if (next < end && !producer_poll(producer, QUEUE_WAIT_MILLIS, error))
+            return false;
+    }
+    return true;
+}
+
 static bool drain(Producer *producer, Error *error)
 {
     do {
@@ -169,7 +203,9 @@ Topic *producer_topic(Producer *producer, const char *name, const TopicRule *rul
     Topic **known = tfind(&(Topic){.name = name}, &producer->topics_by_name, compare_names);
     if (known)
         return *known;
-    rd_kafka_topic_t *handle = kafka_open_topic(producer->client, name, rule, error);
+    rd_kafka_topic_t *handle = producer_release(producer, error)
+                                   ? kafka_open_topic(producer->client, name, rule, error)
+                                   : NULL;
     if (!handle)
         return NULL;
     Topic *topic = ARENA_NEW(&producer->arena, Topic, 1);
@@ -182,13 +218,6 @@ Topic *producer_topic(Producer *producer, const char *name, const TopicRule *rul
 static rd_kafka_resp_err_t try_to_send(Producer *producer, Topic *topic, int32_t partition,
                                        const Record *record, size_t *unacknowledged)
 {
-    void *value = (void *)record->value.data;
-    if (record->headers.count == 0) {
-        bool queued = rd_kafka_produce(topic->handle, partition, RD_KAFKA_MSG_F_COPY, value,
-                                       record->value.length, record->key.data, record->key.length,
-                                       unacknowledged) == 0;
-        return queued ? RD_KAFKA_RESP_ERR_NO_ERROR : rd_kafka_last_error();
-    }
     Pairs pairs = record->headers;
     rd_kafka_headers_t *headers = rd_kafka_headers_new((size_t)pairs.count);
     for (Bytes name, text; pairs_take(&pairs, &name, &text);)
@@ -198,33 +227,53 @@ static rd_kafka_resp_err_t try_to_send(Producer *producer, Topic *topic, int32_t
         producer->client, RD_KAFKA_V_RKT(topic->handle), RD_KAFKA_V_PARTITION(partition),
         RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
         RD_KAFKA_V_KEY(record->key.data, record->key.length),
-        RD_KAFKA_V_VALUE(value, record->value.length), RD_KAFKA_V_HEADERS(headers),
-        RD_KAFKA_V_OPAQUE(unacknowledged), RD_KAFKA_V_END);
+        RD_KAFKA_V_VALUE((void *)record->value.data, record->value.length),
+        RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_OPAQUE(unacknowledged), RD_KAFKA_V_END);
     if (code)
         rd_kafka_headers_destroy(headers);
     return code;
 }
 
-bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Record *record,
-                   size_t *unacknowledged, Error *error)
+static bool send_alone(Producer *producer, Topic *topic, int32_t partition, const Record *record,
+                       size_t size, size_t *unacknowledged, Error *error)
 {
-    if (!topic->handle &&
-        !(topic->handle = kafka_open_topic(producer->client, topic->name, NULL, error)))
-        return false;
     rd_kafka_resp_err_t code;
     while ((code = try_to_send(producer, topic, partition, record, unacknowledged)) ==
            RD_KAFKA_RESP_ERR__QUEUE_FULL)
         if (!producer_poll(producer, QUEUE_WAIT_MILLIS, error))
             return false;
-    if (!code) {
-        ++*unacknowledged;
-        /* Only compression can make it fit, and a broker that refuses a producer's first batch
-         * still takes its second. */
-        size_t size = record->key.length + record->value.length + record->headers.encoded.length;
-        return (int64_t)size <= topic->batch_size || drain(producer, error);
-    }
-    if (producer_poll(producer, code == RD_KAFKA_RESP_ERR__FATAL ? QUEUE_WAIT_MILLIS : 0, error))
-        explain_rejection(topic->name, code, record->key.length + record->value.length,
-                          record->key.data != NULL, error);
-    return false;
+    if (code)
+        return refuse(producer, topic, code, size, record->key.data != NULL, error);
+    /* Only compression can make it fit, and a broker that refuses a producer's first batch still
+     * takes its second. */
+    return (int64_t)size <= topic->batch_size || drain(producer, error);
+}
+
+bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Record *record,
+                   size_t *unacknowledged, Error *error)
+{
+    /* A record that may be refused for its size goes alone, or those held with it would pass it. */
+    size_t size = record->key.length + record->value.length + record->headers.encoded.length;
+    bool goes_alone = record->headers.count > 0 || (int64_t)size > topic->batch_size ||
+                      (int64_t)size + BATCH_OVERHEAD > producer->options->max_request_size;
+    if ((goes_alone || producer->held_count == HELD_MAX || producer->held_topic != topic ||
+         producer->held_partition != partition) &&
+        !producer_release(producer, error))
+        return false;
+    if (!topic->handle &&
+        !(topic->handle = kafka_open_topic(producer->client, topic->name, NULL, error)))
+        return false;
+    ++*unacknowledged;
+    if (goes_alone)
+        return send_alone(producer, topic, partition, record, size, unacknowledged, error);
+    producer->held_topic = topic;
+    producer->held_partition = partition;
+    producer->held[producer->held_count++] = (rd_kafka_message_t){
+        .payload = (void *)record->value.data,
+        .len = record->value.length,
+        .key = (void *)record->key.data,
+        .key_len = record->key.length,
+        ._private = unacknowledged,
+    };
+    return true;
 }

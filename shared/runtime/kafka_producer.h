@@ -18,10 +18,13 @@ rd_kafka_t *producer_client(Producer *producer);
 /* The topic lives as long as the producer. If it is missing, `rule` creates it. */
 Topic *producer_topic(Producer *producer, const char *name, const TopicRule *rule, Error *error);
 
-/* Copies the record, and waits while the queue is full. `unacknowledged` goes up by one, and down
- * again in the call that learns that Kafka has the record. */
+/* Waits while the queue is full. The record's bytes must stay until producer_release().
+ * `unacknowledged` goes up by one, and down again in the call that learns that Kafka has it. */
 bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Record *record,
                    size_t *unacknowledged, Error *error);
+
+/* Hands the records that are held back to the client, which copies them. */
+bool producer_release(Producer *producer, Error *error);
 
 /* False from the first record that Kafka rejects. */
 bool producer_poll(Producer *producer, int wait_millis, Error *error);

@@ -39,7 +39,7 @@ typedef struct KafkaSink {
     Registry *registries[SIDE_COUNT];
     Topic *position_topic;
     FrameWalker walker;
-    ByteBuffer prefixed[SIDE_COUNT];
+    Arena prefixed; /* the keys and values of one message */
 
     /* A checkpoint sends new records to the other counter, and waits for this one to reach zero. */
     size_t unacknowledged[2];
@@ -102,11 +102,9 @@ static bool add_prefix(KafkaSink *kafka, KafkaRoute *route, int side, Bytes *dat
             prefix[i] = (char)(id >> (8 * (CONFLUENT_PREFIX_SIZE - 1 - i)));
         route->sides[side].registered = true;
     }
-    ByteBuffer *prefixed = &kafka->prefixed[side];
-    buffer_clear(prefixed);
-    buffer_put(prefixed, (Bytes){prefix, CONFLUENT_PREFIX_SIZE});
-    buffer_put(prefixed, *datum);
-    *datum = buffer_contents(prefixed);
+    char *prefixed = arena_take(&kafka->prefixed, CONFLUENT_PREFIX_SIZE + datum->length);
+    memcpy(mempcpy(prefixed, prefix, CONFLUENT_PREFIX_SIZE), datum->data, datum->length);
+    *datum = (Bytes){prefixed, CONFLUENT_PREFIX_SIZE + datum->length};
     return true;
 }
 
@@ -123,7 +121,11 @@ static bool take_record(void *context, void *opened, const Record *record, Error
 
 static bool deliver(Sink *sink, Bytes message, Error *error)
 {
-    return frame_walker_walk(&((KafkaSink *)sink)->walker, message, error);
+    KafkaSink *kafka = (KafkaSink *)sink;
+    bool walked = frame_walker_walk(&kafka->walker, message, error);
+    bool released = producer_release(kafka->producer, walked ? error : &(Error){0});
+    arena_reset(&kafka->prefixed);
+    return walked && released;
 }
 
 static bool load(Sink *sink, Arena *arena, const char *name, Bytes *text, Error *error)
@@ -154,6 +156,7 @@ static bool send_entries(KafkaSink *kafka, size_t *unacknowledged, Error *error)
         sent = producer_send(kafka->producer, kafka->position_topic, POSITION_PARTITION, &record,
                              unacknowledged, error);
     }
+    sent = sent && producer_release(kafka->producer, error);
     arena_free(&arena);
     return sent;
 }
@@ -191,10 +194,9 @@ static void close_sink(Sink *sink)
     frame_walker_free(&kafka->walker);
     json_object_put(kafka->loaded);
     producer_close(kafka->producer);
-    for (int side = KEY; side < SIDE_COUNT; side++) {
+    for (int side = KEY; side < SIDE_COUNT; side++)
         registry_close(kafka->registries[side]);
-        buffer_free(&kafka->prefixed[side]);
-    }
+    arena_free(&kafka->prefixed);
 }
 
 void kafka_sink_check_options(const Options *options, Error *error)
@@ -240,7 +242,7 @@ Sink *kafka_sink_open(Arena *arena, const Options *options, const TopicRules *ru
         .options = options,
         .rules = rules,
         .walker = {.handler = &handler, .context = kafka},
-        .prefixed = {{.allocator = HEAP}, {.allocator = HEAP}},
+        .prefixed.allocator = HEAP,
     };
     if (connect_all(arena, kafka, error))
         return &kafka->sink;

@@ -53,6 +53,6 @@ typedef struct SourceKind {
     /* Adds a line to `error` for each mistake that only this source can see. */
     void (*check_options)(const Options *options, Error *error);
 
-    /* The source lives as long as `arena`. */
+    /* The source lives as long as `arena`. No other thread runs yet. */
     Source *(*create)(Arena *arena, const Options *options, bool until_caught_up);
 } SourceKind;
