@@ -30,7 +30,7 @@ class Contender:
     # Called before the rows are written, with a name for the reader: starts a capture. Its result
     # is called afterwards, with the number of rows, and drains the backlog against the clock.
     start_capture: Callable[[str], Drain]
-    baseline: str | None = None
+    baselines: tuple[str, ...] = ()  # It is held against the quickest of them.
     target_ratio: float | None = None
     warm_up_runs: int = 0
 

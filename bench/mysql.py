@@ -45,7 +45,7 @@ def set_scene(cleanup: contextlib.ExitStack) -> Scene:
     pipelines = Pipelines(database, _TABLE, cleanup, {"include.schema.changes": False})
     contenders = [
         Contender("mysqlbinlog", functools.partial(_mysqlbinlog, database)),
-        Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, "mysqlbinlog", 4),
+        Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, ("mysqlbinlog",), 4),
         *pipelines.into_kafka(target_ratio=10),
     ]
     version = f"MySQL {database.value('SELECT version()')}"

@@ -12,7 +12,13 @@ from bench.counting import count_framed_records
 from harness.connect import Connect
 from harness.java import FULL_SPEED
 from harness.kafka import Kafka
-from harness.properties import Properties, avro_converters, json_converters, topic_creation
+from harness.properties import (
+    Properties,
+    apicurio_converters,
+    avro_converters,
+    json_converters,
+    topic_creation,
+)
 from harness.registry import Registry
 from harness.relay import Relay
 from harness.source import Source
@@ -38,7 +44,11 @@ _DEBEZIUM_TUNING: Properties = {
 }
 
 # Connect's own defaults, where the tests' worker trades throughput for quick answers.
-_WORKER: Properties = {"offset.flush.interval.ms": 60_000, "fetch.max.wait.ms": 500}
+_WORKER: Properties = {
+    "offset.flush.interval.ms": 60_000,
+    "fetch.max.wait.ms": 500,
+    "plugin.discovery": "hybrid_warn",
+}
 
 
 class Pipelines:
@@ -57,17 +67,22 @@ class Pipelines:
         self._selection: Properties = {"table.include.list": table, **(settings or {})}
 
     def into_kafka(self, target_ratio: float) -> list[Contender]:
-        debezium = Contender("debezium-kafka-json", self._debezium_json_to_kafka, warm_up_runs=1)
+        def contender(tool: str, form: str, *baselines: str) -> Contender:
+            def start_capture(name: str) -> Drain:
+                capture = self._rowcast_to_kafka if baselines else self._debezium_to_kafka
+                return capture(name, self._converters(tool, form))
+
+            target = target_ratio if baselines else None
+            # Rowcast's warm-up is for the broker's JVM.
+            return Contender(f"{tool}-kafka-{form}", start_capture, baselines, target, 1)
+
+        json, avro = contender("debezium", "json"), contender("debezium", "avro")
         return [
-            debezium,
-            Contender(
-                "rowcast-kafka-json",
-                self._rowcast_json_to_kafka,
-                debezium.name,
-                target_ratio,
-                warm_up_runs=1,  # For the broker's JVM.
-            ),
-            Contender("rowcast-kafka-avro", self._rowcast_avro_to_kafka, debezium.name),
+            json,
+            avro,
+            contender("rowcast", "json", json.name),
+            # Confluent's converter may be quicker than Apicurio's, so Debezium gets its best.
+            contender("rowcast", "avro", json.name, avro.name),
         ]
 
     def rowcast_to_standard_output(self, name: str) -> Drain:
@@ -83,14 +98,13 @@ class Pipelines:
 
         return drain
 
-    def _rowcast_json_to_kafka(self, name: str) -> Drain:
-        return self._rowcast_to_kafka(name, json_converters(schemas=False))
+    def _converters(self, tool: str, form: str) -> Properties:
+        if form == "json":
+            return json_converters(schemas=False)
+        return (avro_converters if tool == "rowcast" else apicurio_converters)(self._registry.url)
 
-    def _rowcast_avro_to_kafka(self, name: str) -> Drain:
-        return self._rowcast_to_kafka(name, avro_converters(self._registry.url))
-
-    def _debezium_json_to_kafka(self, name: str) -> Drain:
-        tuned = {**_LEVEL_GROUND, **_DEBEZIUM_TUNING, **json_converters(schemas=False)}
+    def _debezium_to_kafka(self, name: str, converters: Properties) -> Drain:
+        tuned = {**_LEVEL_GROUND, **_DEBEZIUM_TUNING, **converters}
         config = {**self._source.connector_config(name), **self._with_markers, **tuned}
         # A marker gives the connector an offset, which it stores as it stops.
         with self._connect.connector(config) as connector:

@@ -57,9 +57,9 @@ def set_scene(cleanup: contextlib.ExitStack) -> Scene:
     count_frames = functools.partial(count_framed_records, database.program)
     contenders = [
         Contender("pgoutput", through_pgoutput),
-        Contender("plugin-avro", through_plugin("avro", count_frames), "pgoutput", 3),
-        Contender("plugin-json", through_plugin("json", count_json_records), "pgoutput"),
-        Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, "pgoutput"),
+        Contender("plugin-avro", through_plugin("avro", count_frames), ("pgoutput",), 3),
+        Contender("plugin-json", through_plugin("json", count_json_records), ("pgoutput",)),
+        Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, ("pgoutput",)),
         *pipelines.into_kafka(target_ratio=5),
     ]
     version = f"PostgreSQL {database.value('SHOW server_version')}"

@@ -21,11 +21,11 @@ def _row(contender: Contender, runs: dict[str, list[Run]]) -> tuple[str, ...]:
     own = runs[contender.name]
     seconds = _median(own)
     speed = target = memory = ""
-    if contender.baseline and contender.baseline in runs:
-        ratio = _median(runs[contender.baseline]) / seconds
-        speed = f"{ratio:.1f}x {contender.baseline}"
+    if ratios := {n: _median(runs[n]) / seconds for n in contender.baselines if n in runs}:
+        speed = ", ".join(f"{ratio:.1f}x {name}" for name, ratio in ratios.items())
         if contender.target_ratio:
-            target = f"{contender.target_ratio:g}x {_verdict(ratio >= contender.target_ratio)}"
+            met = min(ratios.values()) >= contender.target_ratio
+            target = f"{contender.target_ratio:g}x {_verdict(met)}"
     if peak := max(run.peak_resident_bytes or 0 for run in own) / 1e6:
         memory = f"{peak:.0f} MB, {MEMORY_TARGET_MB} MB {_verdict(peak < MEMORY_TARGET_MB)}"
     spread = f"{min(run.seconds for run in own):.2f}-{max(run.seconds for run in own):.2f}"

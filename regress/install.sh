@@ -82,6 +82,7 @@ fill_jars() {
 	copy_jars debezium "$1/plugins/debezium"
 	copy_jars debezium-mysql "$1/plugins/debezium-mysql"
 	copy_jars debezium-mariadb "$1/plugins/debezium-mariadb"
+	copy_jars apicurio "$1/plugins/apicurio"
 }
 
 fill_from_conda() {

@@ -83,6 +83,23 @@
         </dependency>
       </dependencies>
     </profile>
+    <profile>
+      <!-- The Avro converter that Debezium ships with. Confluent's is not on Maven Central. -->
+      <id>apicurio</id>
+      <dependencies>
+        <dependency>
+          <groupId>io.apicurio</groupId>
+          <artifactId>apicurio-registry-utils-converter</artifactId>
+          <version>2.6.13.Final</version>
+          <exclusions>
+            <exclusion>
+              <groupId>org.apache.kafka</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 
   <build>

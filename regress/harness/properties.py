@@ -27,7 +27,25 @@ def avro_converters(registry_url: str) -> Properties:
     return _converters(converter, "schema.registry.url", registry_url)
 
 
-def _converters(converter: str, option: str, value: str | bool) -> Properties:
+def apicurio_converters(registry_url: str) -> Properties:
+    """For Debezium: Avro with Confluent's prefix, and each schema in one piece."""
+    converter = "io.apicurio.registry.utils.converter.AvroConverter"
+    options: Properties = {
+        "url": f"{registry_url}/apis/registry/v2",
+        "auto-register": True,
+        "dereference-schema": True,
+        "as-confluent": True,
+        "headers.enabled": False,
+        "check-period-ms": 3_600_000,
+    }
+    return {
+        name: value
+        for option, setting in options.items()
+        for name, value in _converters(converter, f"apicurio.registry.{option}", setting).items()
+    }
+
+
+def _converters(converter: str, option: str, value: str | int | bool) -> Properties:
     return {
         "key.converter": converter,
         f"key.converter.{option}": value,

@@ -81,6 +81,11 @@ class Registry:
                 case ["POST", "compatibility", "subjects", subject, "versions", version]:
                     old = self._version(subject, version)["schema"]
                     return {"is_compatible": not _conflicts(_compact(body), old)}
+                case ["POST", "apis", "registry", "v2", "groups", _, "artifacts"]:
+                    # The one call of Apicurio's converter.
+                    text = _compact({"schema": body.get("content") or json.dumps(body)})
+                    schema_id = self._register(text, text)
+                    return {"globalId": schema_id, "contentId": schema_id, "version": "1"}
         raise RefusalError(HTTPStatus.NOT_FOUND, 404, "HTTP 404 Not Found")
 
     def _text(self, schema_id: int) -> str:
