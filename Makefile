@@ -12,7 +12,7 @@ COMPILE_FLAGS = $(LANGUAGE) $(WARNINGS) $(LIBRARY_HEADERS) $(FOLDER_FLAGS)
 
 # These run only when they are used, since `make demo` starts on a machine without the libraries.
 RUNTIME_PACKAGES = rdkafka json-c libcurl
-RUNTIME_LIBS = $(shell pkg-config --libs $(RUNTIME_PACKAGES)) -lavro -pthread -lpcre2-8 -lz
+RUNTIME_LIBS = $(shell pkg-config --libs $(RUNTIME_PACKAGES)) -lavro -pthread -lpcre2-8 -lz -lcrypto
 SIDECAR_LIBS = $(filter -L% -lmariadb -lmysqlclient,$(shell $(MYSQL_CONFIG) --libs)) -lzstd $(RUNTIME_LIBS)
 LIBRARY_HEADERS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(RUNTIME_PACKAGES) libpq))
 MYSQL_HEADERS = $(patsubst -I%,-isystem %,$(shell $(MYSQL_CONFIG) --include))

@@ -286,14 +286,14 @@ static void disconnect(Source *source)
 Source *binlog_source_create(Arena *arena, const Options *options, bool until_caught_up)
 {
     BinlogSource *binlog = ARENA_NEW(arena, BinlogSource, 1);
-    binlog->source =
-        (Source){connect_source, start,      read_message, accept_message, current_position,
-                 confirm,        keep_alive, descriptor,   disconnect};
+    binlog->source = (Source){connect_source,   start,   read_message, accept_message,
+                              current_position, confirm, keep_alive,   descriptor,
+                              disconnect,       NULL,    NULL};
     client_prepare(&options->database);
     binlog->options = options;
     binlog->until_caught_up = until_caught_up;
     unsigned char random[16] = {0};
     (void)!getrandom(random, sizeof random, 0);
-    digits_random_uuid(binlog->run_id, random);
+    digits_versioned_uuid(binlog->run_id, random, 4);
     return &binlog->source;
 }

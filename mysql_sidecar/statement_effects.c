@@ -2,6 +2,7 @@
 
 #include "blind_spots.h"
 #include "catalog.h"
+#include "core/notices.h"
 #include "declaration.h"
 #include "unreadable.h"
 
@@ -128,7 +129,7 @@ static bool apply_to_table(const EffectContext *context, const Statement *statem
         change.type = statement->verb == VERB_CREATE_TABLE ? "CREATE" : "ALTER";
         change.table = &declared;
     }
-    encoder_put_schema_change(context->tables->encoder, target->name.database,
+    notices_put_schema_change(context->tables->encoder, target->name.database,
                               changes_nothing ? "" : target->name.table, &change, context->source,
                               context->out);
     return true;
@@ -140,7 +141,7 @@ static void apply_to_database(const EffectContext *context, const Statement *sta
     if (statement->verb == VERB_DROP_DATABASE)
         descriptions_forget_database(context->tables->descriptions, database);
     if (is_sent)
-        encoder_put_schema_change(context->tables->encoder, database,
+        notices_put_schema_change(context->tables->encoder, database,
                                   statement->verb == VERB_ALTER_DATABASE ? "" : NULL,
                                   &(SchemaChange){.ddl = copy_of(context, statement->text)},
                                   context->source, context->out);

@@ -68,10 +68,11 @@ int64_t stored_time_unpack(int64_t packed)
 void wall_clock_to_date(WallClock clock, Cell *cell)
 {
     Date date = clock.date;
-    cell->state = date.month == 0 || date.day == 0 ? CELL_ZERO_DATE : CELL_VALUE;
-    if (cell->state == CELL_ZERO_DATE)
+    if (date.month == 0 || date.day == 0) {
+        *cell = (Cell){CELL_ZERO_DATE, .wall_clock = clock};
         return;
-    cell->integer = calendar_days(date);
+    }
+    *cell = cell_of_integer(calendar_days(date));
     if (date.month > 12 || (date.day > 28 && calendar_date(cell->integer).day != date.day))
         *cell = (Cell){CELL_UNREADABLE,
                        .reason = "it is a day that its month does not have. Set "

@@ -10,12 +10,6 @@ uint32_t stored_decimal_size(int32_t precision, int32_t scale);
 bool stored_decimal_read(Bytes stored, int32_t precision, int32_t scale, Decimal *decimal,
                          Arena *arena);
 
-/* Any part of it may be zero. */
-typedef struct WallClock {
-    Date date;
-    int64_t micros; /* of the day; of a TIME, with its sign */
-} WallClock;
-
 /* From the form in which the server computes: the parts in bit fields above 24 bits of
  * microseconds. */
 WallClock stored_datetime_unpack(int64_t packed);

@@ -71,7 +71,9 @@ static bool describe_columns(Arena *arena, TableVersion *version, const VersionC
         field->before = &version->before[table->column_count];
         field->after = &version->after[table->column_count];
         Column *column = &columns[table->column_count++];
-        *column = (Column){.name = logged->name, .nullable = logged->nullable};
+        *column = (Column){.name = logged->name,
+                           .nullable = logged->nullable,
+                           .declared = {"", NOT_DECLARED, NOT_DECLARED, NULL}};
         const char *problem =
             value_reader_init(arena, &field->reader, logged, described ? described->type : "",
                               context->charsets, column);

@@ -41,8 +41,10 @@ static void read_datetime(const ValueReader *reader, Bytes stored, Cell *cell, A
 
 static void set_timestamp(uint64_t seconds, uint64_t micros, Cell *cell)
 {
-    cell->state = seconds == 0 && micros == 0 ? CELL_ZERO_DATE : CELL_VALUE;
+    cell->state = CELL_VALUE;
     cell->instant = (Instant){(int64_t)seconds, (int32_t)(micros % MICROS_PER_SECOND)};
+    if (seconds == 0 && micros == 0)
+        *cell = (Cell){CELL_ZERO_DATE, .wall_clock = {{0}, 0}};
 }
 
 static void read_timestamp(const ValueReader *reader, Bytes stored, Cell *cell, Arena *arena)

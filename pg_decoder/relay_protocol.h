@@ -11,4 +11,8 @@
 /* The end of the last commit that was delivered, in decimal, so that source.sequence goes on. */
 #define PLUGIN_OPTION_LAST_COMMIT "last.commit"
 
+/* A setting of the session, not an option, since the server logs the options with any error: the
+ * salts of the hashing masks in their order, as a list in hex. */
+#define SETTING_SALTS "rowcast.salts"
+
 #define PLUGIN_NAME "rowcast"

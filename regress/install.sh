@@ -108,7 +108,7 @@ install_python() {
 
 install_build() {
 	apt_install gcc libc6-dev make pkg-config libpq-dev librdkafka-dev libavro-dev libjson-c-dev \
-		libcurl4-openssl-dev libpcre2-dev zlib1g-dev libzstd-dev default-libmysqlclient-dev
+		libcurl4-openssl-dev libpcre2-dev zlib1g-dev libssl-dev libzstd-dev default-libmysqlclient-dev
 	apt_install "postgresql-server-dev-$(postgres_major)"
 }
 
@@ -133,7 +133,9 @@ install_bench() {
 install_test() {
 	install_bench
 	apt_install libcmocka-dev jq mariadb-client
-	conda_install pg18 postgresql=18
+	postgis=postgresql-$(postgres_major)-postgis-3
+	apt_install "$postgis" "$postgis-scripts"
+	conda_install pg18 "postgresql=18 pgvector"
 	conda_install mysql9 "mysql-server=9 mysql-client=9"
 }
 

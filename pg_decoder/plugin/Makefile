@@ -6,7 +6,7 @@ SHARED := $(abspath $(PLUGIN)../../shared)
 MODULE_big = rowcast
 OBJS = $(notdir $(patsubst %.c,%.o,$(wildcard $(PLUGIN)*.c $(SHARED)/core/*.c)))
 PG_CPPFLAGS = -I$(SHARED) -D_GNU_SOURCE -idirafter $(PLUGIN)fallback
-SHLIB_LINK = -lpcre2-8 -lz -Wl,--version-script=$(PLUGIN)exports.map
+SHLIB_LINK = -lpcre2-8 -lz -lcrypto -lm -Wl,--version-script=$(PLUGIN)exports.map
 override with_llvm = no
 vpath %.c $(PLUGIN) $(SHARED)/core
 

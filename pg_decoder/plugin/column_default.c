@@ -5,10 +5,11 @@
 
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
-#include "utils/lsyscache.h"
+#include "utils/fmgroids.h"
 #include "utils/ruleutils.h"
 
-#include "datum.h"
+#include "column_type.h"
+#include "core/frames.h"
 
 static bool is_integer(ColumnType type)
 {
@@ -43,6 +44,10 @@ static bool coerce(Cell *cell, ColumnType from, ColumnType to, Arena *arena)
 {
     if (from == to || (is_textual(from) && is_textual(to)))
         return true;
+    if (from == COLUMN_BITS && to == COLUMN_BOOLEAN && cell->state == CELL_VALUE) {
+        *cell = cell_of_integer(cell->bytes.length > 0);
+        return true;
+    }
     return cell->state == CELL_VALUE && coerce_number(cell, from, to, arena);
 }
 
@@ -52,10 +57,12 @@ static void take_literal(const Const *literal, bool text_only, Column *column, A
         return;
     Column source = {0};
     DatumReader reader;
-    datum_reader_init(&reader, getBaseType(literal->consttype), literal->consttypmod, &source);
+    column_type_describe(&(TypeLookup){arena, NIL}, literal->consttype, literal->consttypmod,
+                         &source, &reader);
     if (source.type == COLUMN_UNKNOWN || (text_only && !is_textual(source.type)))
         return;
-    datum_read(&reader, literal->constvalue, &column->default_value, arena);
+    datum_read(&reader, literal->constvalue, &column->default_value,
+               &(Reading){arena, CHANGE_SIZE_MAX, false});
     if (coerce(&column->default_value, source.type, column->type, arena))
         column->default_kind = DEFAULT_LITERAL;
 }
@@ -83,6 +90,11 @@ static void describe_expression(Node *expression, Column *column, Arena *arena)
 
     bool is_call = IsA(node, FuncExpr) || IsA(node, CoalesceExpr) || IsA(node, MinMaxExpr);
     bool is_keyword = IsA(node, SQLValueFunction) && depth == 0;
+    /* The JDBC driver tells a serial column by its default. */
+    if (IsA(node, FuncExpr) && ((FuncExpr *)node)->funcid == F_NEXTVAL && is_integer(column->type))
+        column->declared.name = column->type == COLUMN_INT16   ? "SMALLSERIAL"
+                                : column->type == COLUMN_INT32 ? "SERIAL"
+                                                               : "BIGSERIAL";
     if (IsA(node, Const)) {
         take_literal((Const *)node, depth > 0, column, arena);
     } else if (is_keyword && exprType(node) == NAMEOID && column->type == COLUMN_TEXT) {

@@ -1,4 +1,4 @@
-/* Every difference between the server versions that the plugin builds against. */
+/* The differences between the server versions that the plugin builds against. */
 #pragma once
 
 #include "postgres.h"
@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "replication/logical.h"
 #include "utils/rel.h"
+#include "utils/syscache.h"
 
 #if PG_VERSION_NUM < 140000
 #error "Rowcast needs PostgreSQL 14 or later"
@@ -30,6 +31,30 @@
 #else
 #define COMMIT_TIME(txn) ((txn)->commit_time)
 #define UPDATE_PROGRESS(ctx, skipped) OutputPluginUpdateProgress(ctx)
+#endif
+
+static inline bool publication_has_schema(Oid publication, Oid schema)
+{
+#if PG_VERSION_NUM >= 150000
+    return SearchSysCacheExists2(PUBLICATIONNAMESPACEMAP, ObjectIdGetDatum(schema),
+                                 ObjectIdGetDatum(publication));
+#else
+    return false;
+#endif
+}
+
+#if PG_VERSION_NUM >= 150000
+#define PUBLICATION_CACHES PUBLICATIONOID, PUBLICATIONRELMAP, PUBLICATIONNAMESPACEMAP
+#else
+#define PUBLICATION_CACHES PUBLICATIONOID, PUBLICATIONRELMAP
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#include "rewrite/rewriteHandler.h"
+#define WITH_VIRTUAL_COLUMNS(expression, relation) \
+    expand_generated_columns_in_expr(expression, relation, 1)
+#else
+#define WITH_VIRTUAL_COLUMNS(expression, relation) (expression)
 #endif
 
 /* A virtual generated column is not stored, so it would read as NULL. */

@@ -1,16 +1,19 @@
 #include "datum.h"
 
+#include "access/detoast.h"
 #include "catalog/pg_enum.h"
-#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
 #include "utils/cash.h"
 #include "utils/date.h"
 #include "utils/jsonb.h"
-#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 #include "utils/uuid.h"
+#include "utils/varbit.h"
 
 #include "compat.h"
+#include "core/json_writer.h"
 #include "display.h"
 #include "host.h"
 #include "numeric.h"
@@ -25,77 +28,77 @@ static Bytes varlena_bytes(Datum datum)
     return (Bytes){VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
 }
 
-static void read_boolean(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_boolean(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     *cell = cell_of_integer(DatumGetBool(datum));
 }
 
-static void read_int16(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_int16(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     *cell = cell_of_integer(DatumGetInt16(datum));
 }
 
-static void read_int32(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_int32(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     *cell = cell_of_integer(DatumGetInt32(datum));
 }
 
-static void read_int64(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_int64(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     *cell = cell_of_integer(DatumGetInt64(datum));
 }
 
-static void read_oid(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_oid(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     *cell = cell_of_integer(DatumGetObjectId(datum));
 }
 
-static void read_float32(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_float32(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell = (Cell){.real = DatumGetFloat4(datum)};
+    *cell = cell_of_real(DatumGetFloat4(datum));
 }
 
-static void read_float64(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_float64(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell = (Cell){.real = DatumGetFloat8(datum)};
+    *cell = cell_of_real(DatumGetFloat8(datum));
 }
 
-static void read_numeric(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_numeric(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell = numeric_to_cell(varlena_bytes(datum), arena);
+    *cell = numeric_to_cell(varlena_bytes(datum), reading->arena);
 }
 
-static void read_money(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_money(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell =
-        (Cell){.decimal = decimal_from_integer(arena, DatumGetCash(datum), reader->money_scale)};
+    *cell = (Cell){
+        .decimal = decimal_from_integer(reading->arena, DatumGetCash(datum), reader->money_scale)};
 }
 
-static void read_text(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_text(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell = host_text(varlena_bytes(datum), arena);
+    *cell = host_text(varlena_bytes(datum), reading->arena);
 }
 
-static void read_bytes(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_bytes(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     *cell = cell_of_bytes(varlena_bytes(datum));
 }
 
-static void read_uuid(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_uuid(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     *cell = cell_of_bytes((Bytes){DatumGetPointer(datum), UUID_LEN});
 }
 
-static void read_jsonb(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_jsonb(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     Jsonb *document = DatumGetJsonbP(datum);
     StringInfoData text;
     initStringInfo(&text);
     JsonbToCString(&text, &document->root, (int)VARSIZE(document));
-    *cell = host_text((Bytes){text.data, (size_t)text.len}, arena);
+    *cell = host_text((Bytes){text.data, (size_t)text.len}, reading->arena);
 }
 
-static void read_enum(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_enum(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     HeapTuple tuple = SearchSysCache1(ENUMOID, datum);
     if (!HeapTupleIsValid(tuple)) {
@@ -105,12 +108,12 @@ static void read_enum(DatumReader *reader, Datum datum, Cell *cell, Arena *arena
         return;
     }
     const char *label =
-        arena_copy_text(arena, NameStr(((Form_pg_enum)GETSTRUCT(tuple))->enumlabel));
+        arena_copy_text(reading->arena, NameStr(((Form_pg_enum)GETSTRUCT(tuple))->enumlabel));
     ReleaseSysCache(tuple);
-    *cell = host_text(bytes_of_text(label), arena);
+    *cell = host_text(bytes_of_text(label), reading->arena);
 }
 
-static void read_date(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_date(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     DateADT date = DatumGetDateADT(datum);
     if (DATE_NOT_FINITE(date))
@@ -119,18 +122,13 @@ static void read_date(DatumReader *reader, Datum datum, Cell *cell, Arena *arena
         *cell = cell_of_integer((int64)date + DAYS_FROM_1970_TO_2000);
 }
 
-static void read_zoned_time(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_zoned_time(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     const TimeTzADT *time = DatumGetTimeTzADTP(datum);
-    /* 24:00:00 is a value of its own, and stays one where no offset moves it. */
-    if (time->zone == 0)
-        *cell = cell_of_integer(time->time);
-    else
-        *cell = cell_of_integer(
-            floor_remainder(time->time + time->zone * MICROS_PER_SECOND, MICROS_PER_DAY));
+    *cell = (Cell){.zoned_time = {time->time, -time->zone}};
 }
 
-static void read_timestamp(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_timestamp(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     Timestamp timestamp = DatumGetTimestamp(datum);
     Instant since_2000 = instant_from_micros(timestamp);
@@ -141,7 +139,7 @@ static void read_timestamp(DatumReader *reader, Datum datum, Cell *cell, Arena *
                                    since_2000.micros}};
 }
 
-static void read_interval(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_interval(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     const Interval *interval = DatumGetIntervalP(datum);
     if (INTERVAL_IS_INFINITE(interval))
@@ -150,85 +148,132 @@ static void read_interval(DatumReader *reader, Datum datum, Cell *cell, Arena *a
         *cell = (Cell){.period = {interval->month, interval->day, interval->time}};
 }
 
-static void read_as_text(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+void read_bit(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell = host_text(bytes_of_text(OutputFunctionCall(&reader->output, datum)), arena);
+    VarBit *bits = DatumGetVarBitP(datum);
+    *cell =
+        VARBITLEN(bits) > 0
+            ? cell_of_integer(*VARBITS(bits) >> 7)
+            : (Cell){CELL_UNREADABLE, .reason = "it has no bit, so it is neither true nor false. "
+                                                "Add the column to column.text.form.list"};
 }
 
-static void read_unknown(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+/* The server stores the first bit highest, and pads the end. As a number the last bit is lowest. */
+void read_bits(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    VarBit *bits = DatumGetVarBitP(datum);
+    size_t size = VARBITBYTES(bits);
+    const unsigned char *stored = VARBITS(bits);
+    unsigned char *number = arena_take(reading->arena, size);
+    size_t length = 0;
+    for (size_t i = 0, at = size - 1; i < size; i++, at--) {
+        number[i] =
+            (unsigned char)(((at > 0 ? stored[at - 1] << 8 : 0) | stored[at]) >> VARBITPAD(bits));
+        length = number[i] ? i + 1 : length;
+    }
+    *cell = cell_of_bytes((Bytes){(const char *)number, length});
+}
+
+void read_printed(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     display_pin_settings();
-    read_as_text(reader, datum, cell, arena);
+    *cell = host_text(bytes_of_text(OutputFunctionCall(&reader->output, datum)), reading->arena);
 }
 
-typedef struct KnownType {
-    Oid oid;
-    ColumnType type;
-    ReadDatum *read;
-    bool takes_default;
-} KnownType;
-
-static const KnownType KNOWN_TYPES[] = {
-    {BOOLOID, COLUMN_BOOLEAN, read_boolean, true},
-    {INT2OID, COLUMN_INT16, read_int16, true},
-    {INT4OID, COLUMN_INT32, read_int32, true},
-    {INT8OID, COLUMN_INT64, read_int64, true},
-    {OIDOID, COLUMN_INT64, read_oid, false},
-    {FLOAT4OID, COLUMN_FLOAT32, read_float32, true},
-    {FLOAT8OID, COLUMN_FLOAT64, read_float64, true},
-    {NUMERICOID, COLUMN_DECIMAL, read_numeric, true},
-    {MONEYOID, COLUMN_MONEY, read_money, false},
-    {TEXTOID, COLUMN_TEXT, read_text, true},
-    {VARCHAROID, COLUMN_TEXT, read_text, true},
-    {BPCHAROID, COLUMN_TEXT, read_text, true},
-    {NAMEOID, COLUMN_TEXT, read_as_text, false},
-    {CHAROID, COLUMN_TEXT, read_as_text, false},
-    {BYTEAOID, COLUMN_BINARY, read_bytes, false},
-    {UUIDOID, COLUMN_UUID, read_uuid, true},
-    {JSONOID, COLUMN_JSON, read_text, true},
-    {JSONBOID, COLUMN_JSON, read_jsonb, true},
-    {XMLOID, COLUMN_XML, read_as_text, true}, /* the server rewrites the XML declaration */
-    {ANYENUMOID, COLUMN_ENUM, read_enum, true},
-    {DATEOID, COLUMN_DATE, read_date, true},
-    {TIMEOID, COLUMN_TIME, read_int64, true},
-    {TIMETZOID, COLUMN_ZONED_TIME, read_zoned_time, false},
-    {TIMESTAMPOID, COLUMN_TIMESTAMP, read_timestamp, true},
-    {TIMESTAMPTZOID, COLUMN_ZONED_TIMESTAMP, read_timestamp, true},
-    {INTERVALOID, COLUMN_INTERVAL, read_interval, true},
-};
-
-static KnownType find_type(Oid type)
+void read_array(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    Oid sought = type_is_enum(type) ? ANYENUMOID : type;
-    for (size_t i = 0; i < COUNT_OF(KNOWN_TYPES); i++)
-        if (KNOWN_TYPES[i].oid == sought)
-            return KNOWN_TYPES[i];
-    return (KnownType){type, COLUMN_UNKNOWN, read_unknown, false};
+    /* An element's cells before and after its conversion, and at worst those of its parts. */
+    enum { ELEMENT_COST = 128, STRUCTURED_ELEMENT_COST = 640 };
+    DatumReader *element = reader->element;
+    ArrayType *array = DatumGetArrayTypeP(datum);
+    if (ARR_NDIM(array) > 1) {
+        *cell = (Cell){CELL_UNREADABLE,
+                       .reason = "it has more than one dimension, which Debezium's schema of an "
+                                 "array cannot carry. Add the column to column.text.form.list"};
+        return;
+    }
+    size_t count = (size_t)ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+    bool may_have_parts = element->type >= COLUMN_DATE && element->type <= COLUMN_LINE;
+    if (!reading_spend(reading, count * (may_have_parts ? STRUCTURED_ELEMENT_COST : ELEMENT_COST),
+                       cell))
+        return;
+
+    Cell *items = arena_take(reading->arena, count * sizeof *items);
+    *cell = cell_of_list(items, count);
+    ArrayMetaState layout = {
+        .typlen = element->length, .typbyval = element->by_value, .typalign = element->alignment};
+    ArrayIterator iterator = array_create_iterator(array, 0, &layout);
+    Datum value;
+    for (bool is_null; cell->state == CELL_VALUE && array_iterate(iterator, &value, &is_null);
+         items++) {
+        CHECK_FOR_INTERRUPTS();
+        items->state = CELL_NULL;
+        if (!is_null)
+            datum_read(element, value, items, reading);
+        if (items->state == CELL_UNREADABLE)
+            *cell = *items;
+    }
 }
 
-void datum_reader_init(DatumReader *reader, Oid type, int32 typmod, Column *column)
+bool reading_spend(Reading *reading, size_t size, Cell *cell)
 {
-    KnownType known = find_type(type);
-    Oid output;
-    *reader = (DatumReader){.read = known.read, .takes_default = known.takes_default};
-    getTypeOutputInfo(type, &output, &reader->is_varlena);
-    if (known.read == read_as_text || known.read == read_unknown)
-        fmgr_info(output, &reader->output);
-
-    column->type = known.type;
-    if (known.type == COLUMN_DECIMAL)
-        numeric_read_typmod(typmod, column);
-    else if (known.type == COLUMN_MONEY)
-        column->scale = reader->money_scale = display_money_scale();
-    else if (known.type == COLUMN_TIME || known.read == read_timestamp)
-        column->scale =
-            typmod >= 0 && typmod < MAX_TIMESTAMP_PRECISION ? typmod : MAX_TIMESTAMP_PRECISION;
+    if (size <= reading->size_left) {
+        reading->size_left -= size;
+        return true;
+    }
+    *cell = (Cell){CELL_UNREADABLE,
+                   .reason = "it takes the change past the limit of 512 MiB. Leave the column "
+                             "out with column.exclude.list, or set "
+                             "event.converting.failure.handling.mode=warn to send NULL"};
+    return false;
 }
 
-void datum_read(DatumReader *reader, Datum datum, Cell *cell, Arena *arena)
+/* Readers of lists account for their items themselves. */
+static size_t written_size(ColumnType type, const Cell *cell, bool is_for_json)
 {
-    if (reader->is_varlena && VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(datum)))
+    enum { WORTH_A_SCAN = 64 * 1024 };
+    switch (type) {
+    case COLUMN_DECIMAL:
+        return (size_t)cell->decimal.count + (size_t)cell->decimal.scale;
+    case COLUMN_GEOMETRY:
+    case COLUMN_GEOGRAPHY:
+        return cell->geometry.wkb.length;
+    case COLUMN_FLOAT_VECTOR:
+    case COLUMN_DOUBLE_VECTOR:
+        return cell->bytes.length / sizeof(float) * 2 * sizeof(Cell);
+    case COLUMN_BOOLEAN:
+    case COLUMN_SPARSE_VECTOR:
+    case COLUMN_TEXT_MAP:
+    case COLUMN_ARRAY:
+        return 0;
+    case COLUMN_BINARY:
+    case COLUMN_BITS:
+    case COLUMN_UNKNOWN:
+        return cell->bytes.length;
+    default:
+        return is_for_json && cell->bytes.length > WORTH_A_SCAN ? json_string_size(cell->bytes)
+                                                                : cell->bytes.length;
+    }
+}
+
+static void read_varlena(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    const char *stored = DatumGetPointer(datum);
+    if (VARATT_IS_EXTERNAL_ONDISK(stored)) {
         cell->state = CELL_UNAVAILABLE;
-    else
-        reader->read(reader, datum, cell, arena);
+        return;
+    }
+    bool is_packed = VARATT_IS_COMPRESSED(stored) || VARATT_IS_EXTERNAL_INDIRECT(stored);
+    if (is_packed && toast_raw_datum_size(datum) > reading->size_left) {
+        reading_spend(reading, SIZE_MAX, cell);
+        return;
+    }
+    reader->read(reader, datum, cell, reading);
+    if (cell->state == CELL_VALUE)
+        reading_spend(reading, written_size(reader->type, cell, reading->is_for_json), cell);
+}
+
+void datum_read(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    (reader->length == -1 ? read_varlena : reader->read)(reader, datum, cell, reading);
 }

@@ -2,7 +2,9 @@
 
 #include "catalog/pg_conversion.h"
 #include "catalog/pg_namespace.h"
+#include "fmgr.h"
 #include "mb/pg_wchar.h"
+#include "utils/memutils.h"
 
 #include "core/utf8.h"
 
@@ -21,19 +23,29 @@ Allocator host_allocator(MemoryContext context)
     return (Allocator){resize, release, context};
 }
 
+/* The server looks up a conversion at each use, which it cannot do outside a transaction. */
+static FmgrInfo to_utf8;
+
+void host_prepare(void)
+{
+    Oid conversion = FindDefaultConversion(PG_CATALOG_NAMESPACE, GetDatabaseEncoding(), PG_UTF8);
+    if (OidIsValid(conversion) && !OidIsValid(to_utf8.fn_oid))
+        fmgr_info_cxt(conversion, &to_utf8, TopMemoryContext);
+}
+
 /* Missing bytes where a character has no equivalent. The server's usual call would raise an error
  * that names neither table nor row. */
 static Bytes convert_to_utf8(int encoding, Bytes text, Arena *arena)
 {
-    Oid conversion = FindDefaultConversion(PG_CATALOG_NAMESPACE, encoding, PG_UTF8);
     size_t room = text.length * MAX_CONVERSION_GROWTH + 1;
-    if (!OidIsValid(conversion) || room > PG_INT32_MAX)
+    if (!OidIsValid(to_utf8.fn_oid) || room > PG_INT32_MAX)
         return (Bytes){NULL, 0};
     char *converted = arena_take(arena, room);
-    int taken = pg_do_encoding_conversion_buf(conversion, encoding, PG_UTF8,
-                                              (unsigned char *)text.data, (int)text.length,
-                                              (unsigned char *)converted, (int)room, true);
-    return (size_t)taken == text.length ? bytes_of_text(converted) : (Bytes){NULL, 0};
+    Datum taken = FunctionCall6(&to_utf8, Int32GetDatum(encoding), Int32GetDatum(PG_UTF8),
+                                CStringGetDatum(text.data), CStringGetDatum(converted),
+                                Int32GetDatum((int32)text.length), BoolGetDatum(true));
+    return (size_t)DatumGetInt32(taken) == text.length ? bytes_of_text(converted)
+                                                       : (Bytes){NULL, 0};
 }
 
 Cell host_text(Bytes text, Arena *arena)
@@ -57,9 +69,9 @@ const char *host_name(const char *name, Arena *arena)
     return utf8_repaired(arena, text.state == CELL_VALUE ? text.bytes : bytes_of_text(name)).data;
 }
 
-static const char *in_server_encoding(const char *message)
+const char *host_in_server_encoding(const char *text)
 {
-    return pg_any_to_server(message, (int)strlen(message), PG_UTF8);
+    return pg_any_to_server(text, (int)strlen(text), PG_UTF8);
 }
 
 /* The relay reads its exit status from the SQLSTATE. */
@@ -67,11 +79,12 @@ void host_raise(const Error *error)
 {
     int state =
         error->kind == ERROR_CONFIG ? ERRCODE_INVALID_PARAMETER_VALUE : ERRCODE_DATA_EXCEPTION;
-    ereport(ERROR, (errcode(state), errmsg_internal("%s", in_server_encoding(error->message))));
+    ereport(ERROR,
+            (errcode(state), errmsg_internal("%s", host_in_server_encoding(error->message))));
     pg_unreachable();
 }
 
 void host_warn(const char *message)
 {
-    ereport(WARNING, (errmsg_internal("%s", in_server_encoding(message))));
+    ereport(WARNING, (errmsg_internal("%s", host_in_server_encoding(message))));
 }

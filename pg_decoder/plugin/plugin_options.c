@@ -1,8 +1,10 @@
 #include "plugin_options.h"
 
 #include "commands/defrem.h"
+#include "utils/guc.h"
 
 #include "../relay_protocol.h"
+#include "core/digits.h"
 #include "core/frames.h"
 #include "host.h"
 
@@ -14,6 +16,25 @@ static void take_relay(const char *version, PluginOptions *parsed, Error *error)
                   "rowcast-pg asks for frame format %s, and this plugin writes %d. Install the "
                   "same release of both.",
                   version, FRAME_FORMAT_VERSION);
+}
+
+static void take_salts(MaskRules *masks, Arena *arena, Error *error)
+{
+    const char *setting = GetConfigOption(SETTING_SALTS, true, false);
+    size_t count;
+    const char **salts = text_split_list(arena, setting ? setting : "", &count);
+    for (MaskRule *rule = masks->items; rule < masks->items + masks->count; rule++) {
+        Bytes salt;
+        if (!rule->salt)
+            continue;
+        if (count-- == 0 || !bytes_from_hex(arena, *salts++, &salt)) {
+            error_add(error, ERROR_CONFIG,
+                      "The salts of column.mask.hash did not reach the server. Connect without a "
+                      "proxy that drops the connection's options.");
+            return;
+        }
+        rule->salt = salt.data;
+    }
 }
 
 void plugin_options_parse(List *definitions, PluginOptions *parsed, Arena *arena)
@@ -43,6 +64,8 @@ void plugin_options_parse(List *definitions, PluginOptions *parsed, Arena *arena
             properties_add(arena, &properties, (Property){name, value, 0});
     }
     options_parse(arena, &properties, SCOPE_PLUGIN, &parsed->options, &error);
+    if (parsed->for_relay)
+        take_salts(&parsed->options.masks, arena, &error);
     if (error.kind != ERROR_NONE)
         host_raise(&error);
     parsed->as_lines = !parsed->for_relay && parsed->options.format == ENCODING_JSON;

@@ -6,33 +6,64 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "utils/builtins.h"
+#include "utils/catcache.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
+#include "capture.h"
+#include "compat.h"
+#include "core/column_rules.h"
 #include "host.h"
-#include "source_table.h"
 #include "table_key.h"
+
+/* Only the names of the columns, and the key. */
+static Table outline(const Options *options, const Capture *capture, Arena *arena)
+{
+    Table table = {.schema = capture->schema, .name = capture->name};
+    Column *columns = NULL;
+    CatCList *all = SearchSysCacheList1(ATTNUM, ObjectIdGetDatum(capture->described));
+    for (int i = 0; i < all->n_members; i++) {
+        Form_pg_attribute attribute = (Form_pg_attribute)GETSTRUCT(&all->members[i]->tuple);
+        if (attribute->attnum > 0 && attribute_is_stored(attribute) &&
+            capture_has_column(capture, attribute->attnum))
+            ARENA_PUSH(arena, columns, table.column_count)->name =
+                host_name(NameStr(attribute->attname), arena);
+    }
+    ReleaseSysCacheList(all);
+    table.columns = columns;
+    table_key_describe(capture->described, &table, arena);
+    Error error;
+    if (!column_rules_choose_key(arena, options, &table, &error))
+        host_raise(&error);
+    return table;
+}
 
 static void check_table(const Options *options, Form_pg_class relation, Error *error)
 {
+    if (relation->relkind != RELKIND_RELATION)
+        return;
     Arena arena = {.allocator = host_allocator(CurrentMemoryContext)};
-    Table table;
-    if (!source_table_is_captured(options, relation, &table, &arena) ||
-        table_key_find(relation->oid, relation->relreplident).is_logged)
+    Capture capture = capture_decide(options, relation, &arena);
+    unsigned sent = capture.is_captured ? capture.published & ~options->skipped_operations : 0;
+    if (!(sent & (1U << OPERATION_UPDATE | 1U << OPERATION_DELETE)))
+        return;
+    Table table = outline(options, &capture, &arena);
+    if (table_key_is_logged(relation, &table, &arena))
         return;
     if (error->kind == ERROR_NONE)
         error_set(error, ERROR_PERMANENT,
                   "The replica identity of some tables does not cover their key, so the log would "
                   "not say which row an update or a delete changed. Leave them out with "
                   "table.exclude.list, or run:");
-    error_add(error, ERROR_PERMANENT, "  ALTER TABLE %s REPLICA IDENTITY FULL;",
-              quote_qualified_identifier(table.schema, table.name));
+    error_add(
+        error, ERROR_PERMANENT, "  ALTER TABLE %s REPLICA IDENTITY FULL;",
+        quote_qualified_identifier(host_name(get_namespace_name(relation->relnamespace), &arena),
+                                   host_name(NameStr(relation->relname), &arena)));
 }
 
 void preflight_check_tables(const Options *options)
 {
-    if (options->processing_failure_mode != FAILURE_FAIL ||
-        (options_skip(options, OPERATION_UPDATE) && options_skip(options, OPERATION_DELETE)))
+    if (options->processing_failure_mode != FAILURE_FAIL)
         return;
     Error error = {0};
     MemoryContext per_table =

@@ -1,6 +1,7 @@
 #include "source_block.h"
 
 #include "replication/origin.h"
+#include "replication/slot.h"
 
 #include "compat.h"
 #include "core/digits.h"
@@ -16,7 +17,7 @@ static const SourceField FIELDS[] = {
     {"table", {.type = SCHEMA_STRING}, SOURCE_FIELD_TABLE, 0},
     {"txId", OPTIONAL_OF(SCHEMA_INT64), SOURCE_FIELD_OF_MOMENT, SOURCE_XID},
     {"lsn", OPTIONAL_OF(SCHEMA_INT64), SOURCE_FIELD_OF_CHANGE, SOURCE_LSN},
-    {"xmin", OPTIONAL_OF(SCHEMA_INT64), SOURCE_FIELD_NULL, 0},
+    {"xmin", OPTIONAL_OF(SCHEMA_INT64), SOURCE_FIELD_OF_MOMENT, SOURCE_XMIN},
     {"origin", OPTIONAL_OF(SCHEMA_STRING), SOURCE_FIELD_OF_MOMENT, SOURCE_ORIGIN},
     {"origin_lsn", OPTIONAL_OF(SCHEMA_INT64), SOURCE_FIELD_OF_MOMENT, SOURCE_ORIGIN_LSN},
 };
@@ -30,15 +31,18 @@ const Connector POSTGRESQL_CONNECTOR = {
 };
 
 void source_block_begin(SourceBlock *block, const ReorderBufferTXN *txn, XLogRecPtr last_commit,
-                        Arena *arena)
+                        bool with_xmin, Arena *arena)
 {
-    block->commit_micros =
-        COMMIT_TIME(txn) + (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * MICROS_PER_DAY;
-    block->cells[SOURCE_XID] = cell_of_integer(txn->xid);
+    if (txn)
+        block->commit_micros =
+            COMMIT_TIME(txn) + (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * MICROS_PER_DAY;
+    block->cells[SOURCE_XID] = txn ? cell_of_integer(txn->xid) : cell_of_state(CELL_NULL);
+    block->cells[SOURCE_XMIN] = with_xmin ? cell_of_integer(MyReplicationSlot->data.catalog_xmin)
+                                          : cell_of_state(CELL_NULL);
 
     char *origin;
-    bool has_origin =
-        txn->origin_id != InvalidRepOriginId && replorigin_by_oid(txn->origin_id, true, &origin);
+    bool has_origin = txn && txn->origin_id != InvalidRepOriginId &&
+                      replorigin_by_oid(txn->origin_id, true, &origin);
     block->cells[SOURCE_ORIGIN] =
         has_origin ? cell_of_text(host_name(origin, arena)) : cell_of_state(CELL_NULL);
     block->cells[SOURCE_ORIGIN_LSN] =
@@ -56,4 +60,11 @@ void source_block_move_to(SourceBlock *block, XLogRecPtr position)
     block->cells[SOURCE_LSN] = cell_of_integer((int64)position);
     block->cells[SOURCE_SEQUENCE] = cell_of_span(
         block->sequence, copy_text(digits_of_unsigned(block->sequence_lsn, position), "\"]"));
+}
+
+Bytes source_block_transaction(SourceBlock *block, XLogRecPtr position)
+{
+    char *end = digits_of_signed(block->transaction, block->cells[SOURCE_XID].integer);
+    return cell_of_span(block->transaction, digits_of_unsigned(copy_text(end, ":"), position))
+        .bytes;
 }

@@ -11,6 +11,7 @@ typedef enum SourceCell {
     SOURCE_SEQUENCE,
     SOURCE_XID,
     SOURCE_LSN,
+    SOURCE_XMIN,
     SOURCE_ORIGIN,
     SOURCE_ORIGIN_LSN,
     SOURCE_CELL_COUNT
@@ -21,11 +22,15 @@ typedef struct SourceBlock {
     int64 commit_micros;
     char sequence[sizeof "[\"18446744073709551615\",\"18446744073709551615\"]"];
     char *sequence_lsn; /* where the change's own position goes */
+    char transaction[sizeof "4294967295:18446744073709551615"];
 } SourceBlock;
 
 extern const Connector POSTGRESQL_CONNECTOR;
 
-/* The origin's name is put in `arena`. */
+/* The origin's name is put in `arena`. Without `txn` the time stays that of the last commit. */
 void source_block_begin(SourceBlock *block, const ReorderBufferTXN *txn, XLogRecPtr last_commit,
-                        Arena *arena);
+                        bool with_xmin, Arena *arena);
 void source_block_move_to(SourceBlock *block, XLogRecPtr position);
+
+/* Debezium's id of a transaction holds the position of each record. Good until the next call. */
+Bytes source_block_transaction(SourceBlock *block, XLogRecPtr position);

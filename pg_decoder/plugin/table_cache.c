@@ -4,11 +4,14 @@
 
 #include "utils/hsearch.h"
 #include "utils/inval.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "compat.h"
 #include "host.h"
+#include "table_key.h"
 
 struct TableCache {
     MemoryContext context;
@@ -18,6 +21,8 @@ struct TableCache {
     HTAB *tables;
     CachedTable *last_used;
     slist_head stale;
+    bool uses_publication;
+    bool uses_roots;
 };
 
 /* Callbacks cannot be unregistered, so they find the cache here, if there still is one. */
@@ -36,9 +41,11 @@ static bool depends_on(const CachedTable *entry, int catalog, uint32 hash)
     if (hash == 0)
         return true;
     if (catalog == NAMESPACEOID)
-        return hash == entry->schema_hash;
+        return hash == entry->schema_hashes[0] || hash == entry->schema_hashes[1];
     if (catalog == ENUMOID)
         return entry->source.user_types != NIL;
+    if (catalog != TYPEOID)
+        return current->uses_publication;
     for (int i = 0; i < entry->type_hash_count; i++)
         if (entry->type_hashes[i] == hash)
             return true;
@@ -61,8 +68,16 @@ static void on_relation_change(Datum unused, Oid oid)
 {
     if (!OidIsValid(oid))
         on_catalog_change(unused, 0, 0);
-    else if (current)
-        mark_stale(hash_search(current->tables, &oid, HASH_FIND, NULL));
+    if (!OidIsValid(oid) || !current)
+        return;
+    mark_stale(hash_search(current->tables, &oid, HASH_FIND, NULL));
+    if (!current->uses_roots)
+        return;
+    HASH_SEQ_STATUS all;
+    hash_seq_init(&all, current->tables);
+    for (CachedTable *entry; (entry = hash_seq_search(&all));)
+        if (entry->capture.described == oid)
+            mark_stale(entry);
 }
 
 static void on_delete(void *cache)
@@ -78,9 +93,9 @@ TableCache *table_cache_new(MemoryContext context, Encoder *encoder, const char 
         /* A new label, a renamed schema and a changed domain leave the relation's own entry alone.
          */
         CacheRegisterRelcacheCallback(on_relation_change, 0);
-        CacheRegisterSyscacheCallback(NAMESPACEOID, on_catalog_change, 0);
-        CacheRegisterSyscacheCallback(TYPEOID, on_catalog_change, 0);
-        CacheRegisterSyscacheCallback(ENUMOID, on_catalog_change, 0);
+        static const int caches[] = {NAMESPACEOID, TYPEOID, ENUMOID, PUBLICATION_CACHES};
+        for (size_t i = 0; i < COUNT_OF(caches); i++)
+            CacheRegisterSyscacheCallback(caches[i], on_catalog_change, 0);
         registered = true;
     }
     TableCache *cache = MemoryContextAllocZero(context, sizeof *cache);
@@ -88,6 +103,8 @@ TableCache *table_cache_new(MemoryContext context, Encoder *encoder, const char 
     cache->context = context;
     cache->encoder = encoder;
     cache->database = database;
+    const Options *options = encoder->planner.options;
+    cache->uses_publication = options_is_given(options, &options->database.publication_name);
     cache->tables =
         hash_create("rowcast tables", 128, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
     cache->on_delete = (MemoryContextCallback){.func = on_delete, .arg = cache};
@@ -113,9 +130,8 @@ static void plan_table(TableCache *cache, CachedTable *entry, Relation relation)
 {
     SourceTable *source = &entry->source;
     source->table.database = cache->database;
-    const Options *options = cache->encoder->planner.options;
-    source->is_written_as_json = options->value.encoding == ENCODING_JSON;
-    source_table_describe(source, relation, &entry->arena);
+    source_table_describe(source, cache->encoder->planner.options, &entry->capture, relation,
+                          &entry->arena);
 
     int type_count = list_length(source->user_types);
     entry->type_hashes = ARENA_NEW(&entry->arena, uint32, (size_t)type_count);
@@ -128,8 +144,15 @@ static void plan_table(TableCache *cache, CachedTable *entry, Relation relation)
     entry->plan = plan_new(&entry->arena, &cache->encoder->planner, &source->table, &error);
     if (!entry->plan)
         host_raise(&error);
+    entry->key_is_logged =
+        table_key_is_logged(relation->rd_rel, entry->plan->layout.table, &entry->arena);
     entry->before = ARENA_NEW(&entry->arena, Cell, source->table.column_count);
     entry->after = ARENA_NEW(&entry->arena, Cell, source->table.column_count);
+}
+
+static uint32 schema_hash(Oid table)
+{
+    return GetSysCacheHashValue1(NAMESPACEOID, ObjectIdGetDatum(get_rel_namespace(table)));
 }
 
 static void build(TableCache *cache, CachedTable *entry, Relation relation)
@@ -137,12 +160,15 @@ static void build(TableCache *cache, CachedTable *entry, Relation relation)
     *entry = (CachedTable){.oid = RelationGetRelid(relation)};
     entry->context = AllocSetContextCreate(cache->context, "rowcast table", ALLOCSET_SMALL_SIZES);
     entry->arena.allocator = host_allocator(entry->context);
-    entry->schema_hash =
-        GetSysCacheHashValue1(NAMESPACEOID, ObjectIdGetDatum(RelationGetNamespace(relation)));
 
     MemoryContext outer = MemoryContextSwitchTo(entry->context);
-    if (source_table_is_captured(cache->encoder->planner.options, relation->rd_rel,
-                                 &entry->source.table, &entry->arena))
+    entry->capture =
+        capture_decide(cache->encoder->planner.options, relation->rd_rel, &entry->arena);
+    Oid root = entry->capture.described;
+    cache->uses_roots = cache->uses_roots || (OidIsValid(root) && root != entry->oid);
+    entry->schema_hashes[0] = schema_hash(entry->oid);
+    entry->schema_hashes[1] = schema_hash(root);
+    if (entry->capture.is_captured)
         plan_table(cache, entry, relation);
     MemoryContextSwitchTo(outer);
 }

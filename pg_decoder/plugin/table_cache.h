@@ -12,12 +12,15 @@ typedef struct CachedTable {
     Oid oid; /* the hash key */
     bool is_stale;
     slist_node stale_link;
-    uint32 schema_hash; /* the catalog caches report changes by hash */
+    uint32 schema_hashes[2]; /* of its own and its root's, since the catalog caches report changes
+                                by hash */
     uint32 *type_hashes;
     int type_hash_count;
     MemoryContext context;
     Arena arena;
 
+    Capture capture;
+    bool key_is_logged;
     TablePlan *plan; /* NULL if the table is not captured */
     SourceTable source;
     Cell *before;

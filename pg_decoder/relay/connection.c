@@ -1,12 +1,14 @@
 #include "connection.h"
 
+#include "../relay_protocol.h"
+#include "core/digits.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 
-enum { CONNECT_MILLIS_MAX = 15000, PARAMETERS_MAX = 24 };
+enum { PARAMETERS_MAX = 24 };
 
 static void log_notice(void *context, const PGresult *notice)
 {
@@ -48,7 +50,7 @@ static void explain_refusal(PGconn *connection, Error *error)
 }
 
 /* Step by step, because only so can a refusal be asked to carry its SQLSTATE. */
-static bool complete(PGconn *connection)
+static bool complete(PGconn *connection, int timeout_millis)
 {
     PQsetErrorVerbosity(connection, PQERRORS_VERBOSE);
     PostgresPollingStatusType state =
@@ -56,7 +58,7 @@ static bool complete(PGconn *connection)
     while (state == PGRES_POLLING_READING || state == PGRES_POLLING_WRITING) {
         struct pollfd ready = {PQsocket(connection),
                                state == PGRES_POLLING_READING ? POLLIN : POLLOUT, 0};
-        if (poll(&ready, 1, CONNECT_MILLIS_MAX) == 0)
+        if (poll(&ready, 1, timeout_millis) == 0)
             return false;
         state = PQconnectPoll(connection);
     }
@@ -70,7 +72,8 @@ typedef struct Parameters {
     char user_timeout[sizeof "2147483647"];
 } Parameters;
 
-static void fill_parameters(Parameters *parameters, const DatabaseOptions *options)
+static void fill_parameters(Parameters *parameters, const DatabaseOptions *options,
+                            const char *replication, const char *session)
 {
     *parameters = (Parameters){0};
     snprintf(parameters->port, sizeof parameters->port, "%d", (uint16_t)options->port);
@@ -87,10 +90,10 @@ static void fill_parameters(Parameters *parameters, const DatabaseOptions *optio
         {"sslcert", options->sslcert, 0},
         {"sslkey", options->sslkey, 0},
         {"sslpassword", options->sslpassword, 0},
-        {"replication", "database", 0},
+        {"replication", replication, 0},
         {"client_encoding", "UTF8", 0},
         {"application_name", "rowcast", 0},
-        {"options", "-c statement_timeout=0 -c lock_timeout=0 -c search_path=pg_catalog", 0},
+        {"options", session, 0},
         {"keepalives_idle", "30", 0},
         {"keepalives_interval", "10", 0},
         {"tcp_user_timeout", parameters->user_timeout, 0},
@@ -106,22 +109,63 @@ static void fill_parameters(Parameters *parameters, const DatabaseOptions *optio
 bool connection_server_is_closing(const DatabaseOptions *options)
 {
     Parameters parameters;
-    fill_parameters(&parameters, options);
+    fill_parameters(&parameters, options, "database", "");
     return PQpingParams(parameters.names, parameters.values, 0) == PQPING_REJECT;
 }
 
-PGconn *connection_open(const DatabaseOptions *options, Error *error)
+static PGconn *open_with(const DatabaseOptions *options, const char *replication,
+                         const char *session, Error *error)
 {
     Parameters parameters;
-    fill_parameters(&parameters, options);
+    fill_parameters(&parameters, options, replication, session);
     PGconn *connection = PQconnectStartParams(parameters.names, parameters.values, 0);
-    if (complete(connection)) {
+    if (complete(connection, (int)options->connect_timeout_ms)) {
         PQsetNoticeReceiver(connection, log_notice, NULL);
         return connection;
     }
     explain_refusal(connection, error);
     PQfinish(connection);
     return NULL;
+}
+
+PGconn *connection_open(const Options *options, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    ByteBuffer session = {.allocator = HEAP};
+    buffer_put_text(&session, "-c statement_timeout=0 -c lock_timeout=0 -c search_path=pg_catalog");
+    const char *separator = " -c " SETTING_SALTS "=";
+    for (const MaskRule *rule = options->masks.items;
+         rule < options->masks.items + options->masks.count; rule++) {
+        if (rule->salt) {
+            buffer_format(&session, "%s%s", separator,
+                          bytes_to_hex(&arena, bytes_of_text(rule->salt)));
+            separator = ",";
+        }
+    }
+    PGconn *connection =
+        open_with(&options->database, "database", buffer_move_to(&session, &arena).data, error);
+    arena_free(&arena);
+    return connection;
+}
+
+PGconn *connection_open_for_user(const DatabaseOptions *options, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    PGconn *connection = open_with(
+        options, "false",
+        arena_format(&arena, "-c statement_timeout=%" PRId64, options->query_timeout_ms), error);
+    size_t count;
+    const char **statements = text_split_statements(
+        &arena, options->initial_statements ? options->initial_statements : "", &count);
+    for (size_t i = 0; connection && i < count; i++) {
+        if (!connection_execute(connection, "run database.initial.statements", statements[i],
+                                error)) {
+            PQfinish(connection);
+            connection = NULL;
+        }
+    }
+    arena_free(&arena);
+    return connection;
 }
 
 bool result_has_state(const PGresult *result, const char *sqlstate_prefix)
@@ -172,6 +216,14 @@ PGresult *connection_query(PGconn *connection, const char *task, const char *que
     connection_explain(connection, result, task, error);
     PQclear(result);
     return NULL;
+}
+
+bool connection_execute(PGconn *connection, const char *task, const char *query, Error *error)
+{
+    PGresult *result = connection_query(connection, task, query, error);
+    bool done = result != NULL;
+    PQclear(result);
+    return done;
 }
 
 /* A replication connection takes no query parameters. */

@@ -2,6 +2,7 @@
 
 #include "../relay_protocol.h"
 #include "runtime/system.h"
+#include "slot.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -143,56 +144,60 @@ static PGresult *await_idle_slot(PGconn *connection, const char *name, Error *er
     }
 }
 
-static bool check_slot(PGconn *connection, const char *name, const WalPosition *stored,
-                       ServerState *state, Error *error)
+static bool check_slot(PGconn *connection, const DatabaseOptions *options,
+                       const WalPosition *stored, ServerState *state, Error *error)
 {
+    const char *name = options->slot_name;
     PGresult *slot = await_idle_slot(connection, name, error);
     if (!slot)
         return false;
     state->slot_exists = PQntuples(slot) > 0;
     state->slot_confirmed = state->slot_exists ? lsn_parse(PQgetvalue(slot, 0, 1)) : 0;
-    bool usable = judge_slot(slot, name, stored, state, error);
+    bool usable = (!state->slot_exists && options->drop_slot_on_stop) ||
+                  judge_slot(slot, name, stored, state, error);
     PQclear(slot);
     return usable;
 }
 
 /* The plugin needs no publication, but must not send what one was hiding from Debezium. */
-static bool check_publication(PGconn *connection, const DatabaseOptions *options, Error *error)
+static bool check_publication(PGconn *connection, const Options *options, const WalPosition *stored,
+                              ServerState *state, Error *error)
 {
-    if (options->publication_mode == PUBLICATION_FILTERED)
+    PublicationMode mode = options->database.publication_mode;
+    const char *name = options->database.publication_name;
+    bool is_needed = mode != PUBLICATION_ALL_TABLES || stored->follows_publication;
+    state->follows_publication = false;
+    if (mode == PUBLICATION_FILTERED || (stored->lsn && !is_needed))
         return true;
     PGresult *result = connection_query_about(connection, "look for the publication",
                                               "SELECT puballtables AND pubinsert AND pubupdate AND "
-                                              "pubdelete AND pubtruncate AND NOT pubviaroot "
+                                              "pubdelete AND pubtruncate, pubviaroot "
                                               "FROM pg_publication WHERE pubname = %s",
-                                              options->publication_name, error);
+                                              name, error);
     if (!result)
         return false;
     bool exists = PQntuples(result) > 0;
-    bool limits = exists && !is_true(result, 0);
+    state->follows_publication = exists && (is_needed || !is_true(result, 0) ||
+                                            is_true(result, 1) != options->via_partition_root);
     PQclear(result);
-    if (limits)
-        return FAIL(
-            error, ERROR_CONFIG,
-            "The publication \"%s\" limits what is captured, and following a publication is not "
-            "supported yet. Put its limits in table.include.list, column.include.list and "
-            "skipped.operations, and set publication.autocreate.mode=filtered.",
-            options->publication_name);
-    return exists || options->publication_mode == PUBLICATION_ALL_TABLES ||
-           FAIL(error, ERROR_CONFIG,
-                "The publication \"%s\" does not exist, and publication.autocreate.mode leaves the "
-                "choice of tables to it. Set publication.autocreate.mode=filtered to go by the "
-                "table lists.",
-                options->publication_name);
+    return exists || !is_needed ||
+           FAIL(
+               error, ERROR_CONFIG,
+               "The publication \"%s\" does not exist, and the choice of tables is left to it. Put "
+               "its limits in the lists of tables and columns, and set "
+               "publication.autocreate.mode=filtered.",
+               name);
 }
 
-bool server_check(PGconn *connection, const DatabaseOptions *options, const WalPosition *stored,
+bool server_check(PGconn *connection, const Options *options, const WalPosition *stored,
                   ServerState *state, Error *error)
 {
+    if (options->database.failover_slot && PQserverVersion(connection) < FIRST_WITH_FAILOVER_SLOTS)
+        log_line("slot.failover has no meaning here: the server is older than PostgreSQL 17.");
     return identify(connection, state, error) && check_settings(connection, state, error) &&
-           (stored->lsn ? check_history(connection, stored, state, error)
-                        : check_publication(connection, options, error)) &&
-           check_slot(connection, options->slot_name, stored, state, error);
+           (!stored->lsn || check_history(connection, stored, state, error)) &&
+           check_publication(connection, options, stored, state, error) &&
+           check_slot(connection, &options->database, stored, state, error);
 }
 
 /* Only flushed log is sent. An asynchronous commit is flushed within three of the WAL writer's

@@ -11,10 +11,11 @@ typedef struct ServerState {
     int64_t sender_timeout_millis; /* 0 if it has none */
     bool slot_exists;
     Lsn slot_confirmed;
+    bool follows_publication;
 } ServerState;
 
 /* `stored` has no system id on a first run. */
-bool server_check(PGconn *connection, const DatabaseOptions *options, const WalPosition *stored,
+bool server_check(PGconn *connection, const Options *options, const WalPosition *stored,
                   ServerState *state, Error *error);
 
 /* A position past every commit so far, that the stream will reach without further writes. */

@@ -10,11 +10,15 @@
 enum { COMMAND_SIZE = 160 };
 #define DUPLICATE_OBJECT "42710"
 
-bool slot_create(PGconn *connection, const char *name, Lsn *start, bool *is_absent, Error *error)
+bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start, bool *is_absent,
+                 Error *error)
 {
+    const char *name = options->slot_name;
+    bool with_failover =
+        options->failover_slot && PQserverVersion(connection) >= FIRST_WITH_FAILOVER_SLOTS;
     char command[COMMAND_SIZE];
-    snprintf(command, sizeof command,
-             "CREATE_REPLICATION_SLOT \"%s\" LOGICAL " PLUGIN_NAME " NOEXPORT_SNAPSHOT", name);
+    snprintf(command, sizeof command, "CREATE_REPLICATION_SLOT \"%s\" LOGICAL " PLUGIN_NAME " %s",
+             name, with_failover ? "(SNAPSHOT 'nothing', FAILOVER)" : "NOEXPORT_SNAPSHOT");
     log_line("creating the slot %s, which waits for open transactions to end", name);
     PGresult *result = PQexec(connection, command);
     bool created = PQresultStatus(result) == PGRES_TUPLES_OK;
@@ -27,17 +31,11 @@ bool slot_create(PGconn *connection, const char *name, Lsn *start, bool *is_abse
     return created;
 }
 
-bool slot_drop(PGconn *connection, const char *name)
+bool slot_drop(PGconn *connection, const char *name, Error *error)
 {
     char command[COMMAND_SIZE];
-    snprintf(command, sizeof command, "DROP_REPLICATION_SLOT \"%s\"", name);
-    Error error;
-    PGresult *result = connection_query(connection, "drop the new slot again", command, &error);
-    bool dropped = result != NULL;
-    if (!dropped)
-        log_line("%s", error.message);
-    PQclear(result);
-    return dropped;
+    snprintf(command, sizeof command, "DROP_REPLICATION_SLOT \"%s\" WAIT", name);
+    return connection_execute(connection, "drop the slot", command, error);
 }
 
 /* The server shows this command in pg_stat_activity, so it holds only what shapes the output. */
@@ -45,7 +43,13 @@ static void put_start_command(ByteBuffer *command, const Options *options,
                               const WalPosition *position)
 {
     ByteBuffer config = {.allocator = HEAP};
-    properties_format(&config, &options->shaping);
+    Arena arena = {.allocator = HEAP};
+    Properties shaping = options_shaping_without(&arena, options, "publication.name");
+    if (position->follows_publication)
+        properties_add(&arena, &shaping,
+                       (Property){"publication.name", options->database.publication_name, 0});
+    properties_format(&config, &shaping);
+    arena_free(&arena);
     buffer_format(command,
                   "START_REPLICATION SLOT \"%s\" LOGICAL " LSN_FORMAT " (\"" PLUGIN_OPTION_RELAY
                   "\" '%d', \"" PLUGIN_OPTION_LAST_COMMIT "\" '%" PRIu64

@@ -32,6 +32,8 @@ json_object *wal_position_to_json(const WalPosition *position, const char *datab
     json_set_text(json, "database", database);
     json_set_text(json, "system_id", system_id);
     json_object_object_add(json, "timeline", json_object_new_int64(position->timeline));
+    if (position->follows_publication)
+        json_object_object_add(json, "follows_publication", json_object_new_boolean(true));
     return json;
 }
 
@@ -43,6 +45,8 @@ bool wal_position_from_json(json_object *json, const char *database, const char 
         .timeline = (uint32_t)strtoul(json_member_text(json, "timeline"), NULL, 10),
         .lsn = lsn_parse(json_member_text(json, "lsn")),
         .last_commit = lsn_parse(json_member_text(json, "last_commit")),
+        .follows_publication =
+            json_object_get_boolean(json_object_object_get(json, "follows_publication")) != 0,
     };
     json_object *lsn;
     if (!position->system_id || !position->timeline ||

@@ -19,6 +19,7 @@ typedef struct WalPosition {
     uint32_t timeline;
     Lsn lsn;         /* every commit before it is delivered; 0 while the slot is being created */
     Lsn last_commit; /* the end of the last one that had output, or 0 */
+    bool follows_publication; /* so that dropping it cannot let out what it hid */
 } WalPosition;
 
 json_object *wal_position_to_json(const WalPosition *position, const char *database,

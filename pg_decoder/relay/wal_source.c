@@ -4,6 +4,7 @@
 #include "runtime/system.h"
 #include "server_checks.h"
 #include "slot.h"
+#include "tables.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -26,6 +27,9 @@ typedef struct WalSource {
     const Options *options;
     bool until_caught_up;
     Lsn end; /* to catch up with */
+
+    bool took_census;
+    PGconn *user_connection;
 
     PGconn *connection;
     ServerState server;
@@ -55,8 +59,9 @@ static uint64_t load_64(const char *bytes)
 static void send_status(WalSource *wal, bool wants_reply)
 {
     uint64_t now = (uint64_t)(time(NULL) - SECONDS_FROM_1970_TO_2000) * 1000000;
-    const uint64_t fields[] = {htobe64(wal->position.lsn), htobe64(wal->confirmed),
-                               htobe64(wal->confirmed), htobe64(now)};
+    Lsn flushed = wal->options->database.flush_mode == FLUSH_MANUAL ? 0 : wal->confirmed;
+    const uint64_t fields[] = {htobe64(wal->position.lsn), htobe64(flushed), htobe64(flushed),
+                               htobe64(now)};
     char status[STATUS_SIZE] = {'r'};
     memcpy(status + 1, fields, sizeof fields);
     status[STATUS_SIZE - 1] = (char)wants_reply;
@@ -78,10 +83,22 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     wal->position = (WalPosition){0};
     if ((stored && !wal_position_from_json(stored, options->dbname, options->slot_name,
                                            &wal->position, error)) ||
-        !(wal->connection = connection_open(options, error)) ||
-        !server_check(wal->connection, options, &wal->position, &wal->server, error) ||
+        !(wal->connection = connection_open(wal->options, error)) ||
+        !server_check(wal->connection, wal->options, &wal->position, &wal->server, error) ||
         (wal->until_caught_up && !wal->end && !server_find_end(wal->connection, &wal->end, error)))
         return false;
+    if (!wal->took_census &&
+        !tables_take_census(wal->connection, wal->options,
+                            wal->options->via_partition_root || wal->server.follows_publication,
+                            error))
+        return false;
+    wal->took_census = true;
+    if (wal->position.lsn && !wal->server.slot_exists) {
+        log_line("slot.drop.on.stop: the changes since " LSN_FORMAT " went with the slot.",
+                 LSN_PARTS(wal->position.lsn));
+        wal->position = (WalPosition){0};
+    }
+    wal->position.follows_publication = wal->server.follows_publication;
     wal->position.system_id = wal->server.system_id;
     wal->position.timeline = wal->server.timeline;
     wal->confirmed = wal->position.lsn;
@@ -96,18 +113,24 @@ static bool start(Source *source, Error *error)
 {
     WalSource *wal = (WalSource *)source;
     const char *slot = wal->options->database.slot_name;
+    wal->disowns_slot = !wal->server.slot_exists;
+    if (!tables_set_identities(wal->connection, wal->options, error))
+        return false;
     if (!wal->server.slot_exists &&
-        !slot_create(wal->connection, slot, &wal->server.slot_confirmed, &wal->disowns_slot, error))
+        !slot_create(wal->connection, &wal->options->database, &wal->server.slot_confirmed,
+                     &wal->disowns_slot, error))
         return false;
     WalPosition from = wal->position;
     if (!from.lsn)
         from.lsn = wal->server.slot_confirmed;
     wal->streaming = slot_start_streaming(wal->connection, wal->options, &from, error);
     /* A refused first start must not leave a slot behind to fill the disk. */
+    Error failure;
     if (wal->streaming)
         wal->position = from;
-    else if (!wal->server.slot_exists && error->kind != ERROR_TRANSIENT)
-        wal->disowns_slot = slot_drop(wal->connection, slot);
+    else if (!wal->server.slot_exists && error->kind != ERROR_TRANSIENT &&
+             !(wal->disowns_slot = slot_drop(wal->connection, slot, &failure)))
+        log_line("%s", failure.message);
     wal->last_heard = wal->last_probe = clock_millis();
     return wal->streaming;
 }
@@ -265,17 +288,43 @@ static void disconnect(Source *source)
         say_goodbye(wal);
     PQfreemem(wal->message);
     PQfinish(wal->connection);
+    PQfinish(wal->user_connection);
     wal->message = NULL;
-    wal->connection = NULL;
+    wal->connection = wal->user_connection = NULL;
     wal->streaming = wal->hung_up = wal->disowns_slot = false;
+}
+
+static bool execute(Source *source, const char *statement, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    if (!wal->user_connection)
+        wal->user_connection = connection_open_for_user(&wal->options->database, error);
+    if (wal->user_connection &&
+        connection_execute(wal->user_connection, "run it", statement, error))
+        return true;
+    /* It may be lost, or stuck in a transaction that failed. */
+    PQfinish(wal->user_connection);
+    wal->user_connection = NULL;
+    return false;
+}
+
+static bool finish(Source *source, Error *error)
+{
+    const Options *options = ((WalSource *)source)->options;
+    if (!options->database.drop_slot_on_stop)
+        return true;
+    PGconn *connection = connection_open(options, error);
+    bool dropped = connection && slot_drop(connection, options->database.slot_name, error);
+    PQfinish(connection);
+    return dropped;
 }
 
 Source *wal_source_create(Arena *arena, const Options *options, bool until_caught_up)
 {
     WalSource *wal = ARENA_NEW(arena, WalSource, 1);
-    wal->source =
-        (Source){connect_source, start,      read_message,  accept_message, current_position,
-                 confirm,        keep_alive, source_socket, disconnect};
+    wal->source = (Source){connect_source,   start,   read_message, accept_message,
+                           current_position, confirm, keep_alive,   source_socket,
+                           disconnect,       execute, finish};
     wal->options = options;
     wal->until_caught_up = until_caught_up;
     return &wal->source;

@@ -4,6 +4,7 @@ import argparse
 import itertools
 import json
 import sys
+from collections.abc import Callable
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -12,12 +13,18 @@ from differential.case import Case
 from differential.experiment import Experiment, Format
 from harness.connect import Connect, ConnectError
 from harness.kafka import Kafka
-from harness.mysql import BINLOG_SERVERS
+from harness.mysql import BINLOG_SERVERS, BinlogServer
+from harness.paths import installed
 from harness.postgres import Postgres
 from harness.source import Source
 from harness.topics import Record
 
-CASES = {"postgres": postgres.CASES, **mysql.CASES}
+CASES = {"postgres": postgres.CASES, "postgres18": postgres.CASES_18, **mysql.CASES}
+SERVERS: dict[str, Callable[[], Postgres | BinlogServer]] = {
+    "postgres": lambda: Postgres(plugin=False),
+    "postgres18": lambda: Postgres(bindir=installed("pg18/bin"), plugin=False),
+    **BINLOG_SERVERS,
+}
 
 
 def as_line(record: Record) -> str:
@@ -57,7 +64,7 @@ def main() -> int:
     all_recorded = True
     with Kafka() as kafka, Connect(kafka) as connect:
         for name, pairs in itertools.groupby(chosen, key=lambda pair: pair[0]):
-            server = Postgres(plugin=False) if name == "postgres" else BINLOG_SERVERS[name]()
+            server = SERVERS[name]()
             with server:
                 for _, case in pairs:
                     file = arguments.folder / f"{name}-{case.name}.jsonl"

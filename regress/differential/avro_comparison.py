@@ -29,7 +29,7 @@ def schema_differences(connect_schemas: dict[str, Any], avro_schemas: dict[str, 
     """Takes the versions of each subject, in any order."""
     return differences(
         {
-            subject: sorted({repr(_connect_outline(schema)) for schema in versions})
+            subject: sorted({repr(_connect_outline(schema, {})) for schema in versions})
             for subject, versions in connect_schemas.items()
         },
         {
@@ -50,7 +50,7 @@ def schemas_by_subject(debezium: Iterable[Record]) -> dict[str, list[Any]]:
 
 def _mask(record: Record) -> Record:
     value = record.value
-    if value is not None:
+    if value is not None and "source" in value:
         clocks = {name: type(value[name]) for name in ("ts_ms", "ts_us", "ts_ns") if name in value}
         value = {**value, **clocks, "source": {**value["source"], "version": ""}}
     return mask_headers(replace(record, value=value))
@@ -71,6 +71,8 @@ def _as_avro_reads(value: Any, schema: Any) -> Any:
         case "array":
             return [_as_avro_reads(item, schema["items"]) for item in value]
         case "map":
+            if isinstance(value, list):  # Keys other than strings make pairs, in both formats.
+                return [{"key": k, "value": _as_avro_reads(v, schema["values"])} for k, v in value]
             return {key: _as_avro_reads(item, schema["values"]) for key, item in value.items()}
         case "bytes":
             return base64.b64decode(value)
@@ -92,15 +94,24 @@ def _logical(value: Any, schema: Any) -> Any:
     return moment.time() if kind == "Time" else moment
 
 
-def _connect_outline(schema: Any) -> dict[str, Any]:
+def _connect_outline(schema: Any, records: dict[str, Any]) -> dict[str, Any]:
+    """Avro defines a record once, so its later uses lose their own parameters."""
+    optional = schema["optional"]
+    if schema["type"] == "struct":
+        schema = records.setdefault(schema["name"], schema)
     return {
         "type": schema["type"],
-        "optional": schema["optional"],
+        "optional": optional,
         **{name: schema.get(name) for name in ("name", "version", "doc", "parameters")},
         "default": schema.get("default"),
-        "items": _connect_outline(schema["items"]) if "items" in schema else None,
-        "fields": {field["field"]: _connect_outline(field) for field in schema.get("fields", [])},
+        "items": _connect_outline(schema["items"], records) if "items" in schema else None,
+        "fields": {f["field"]: _connect_outline(f, records) for f in schema.get("fields", [])},
     }
+
+
+def _is_map_entry(schema: Any) -> bool:
+    name = schema.get("name") if isinstance(schema, dict) else schema
+    return isinstance(name, str) and name.rpartition(".")[2] == "MapEntry"
 
 
 def _avro_outline(schema: Any, records: dict[str, Any]) -> dict[str, Any]:
@@ -112,6 +123,8 @@ def _avro_outline(schema: Any, records: dict[str, Any]) -> dict[str, Any]:
         schema = records.get(schema.rpartition(".")[2], {"type": schema})
     if schema["type"] == "record":
         records[schema["name"]] = schema
+    if schema["type"] == "array" and _is_map_entry(schema["items"]):
+        schema = {**{k: v for k, v in schema.items() if k != "items"}, "type": "map"}
     default = schema.get("connect.default")
     if schema["type"] == "bytes" and default is not None:
         default = base64.b64encode(default.encode("latin-1")).decode()

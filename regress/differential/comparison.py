@@ -11,6 +11,7 @@ from harness.topics import Record
 # The reader's clock closes the envelope. The commit time, in `source`, is compared.
 _READER_CLOCK = re.compile(rb'"ts_ms":\d{13},"ts_us":\d{16},"ts_ns":\d{19}(?=}+$)')
 _SCHEMA_CHANGE_CLOCK = re.compile(rb'(?<=},"ts_ms":)\d{13}(?=,"databaseName":)')
+_MESSAGE_CLOCK = re.compile(rb'(?<={"op":"m","ts_ms":)\d{13}')
 _VERSION = re.compile(rb'(?<="source":{"version":")[^"]+')
 _RUN_ID_HEADER = "__debezium.context.runId"
 _UUID = re.compile(rb"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -24,7 +25,7 @@ def mask_json(record: Record) -> Record:
     value = record.value
     if value is not None:
         value = _READER_CLOCK.sub(b'"ts_ms":0,"ts_us":0,"ts_ns":0', _VERSION.sub(b"", value))
-        value = _SCHEMA_CHANGE_CLOCK.sub(b"0", value)
+        value = _MESSAGE_CLOCK.sub(b"0", _SCHEMA_CHANGE_CLOCK.sub(b"0", value))
     return mask_headers(replace(record, value=value))
 
 

@@ -103,6 +103,9 @@ class Experiment:
                 self.deliver_rowcast()
             self._source.execute(step)
             debezium.wait_for_offset(self._source.write_marker())
+        if self._config.get("provide.transaction.metadata"):
+            # The offset of the marker's BEGIN already counts as having reached it.
+            debezium.wait_until(self._last_marker_has_ended, "to end the last transaction")
 
     def debezium_records(self, form: Format) -> list[Record]:
         """Under Rowcast's topic names. For Avro, the JSON with schemas that it must equal."""
@@ -114,6 +117,12 @@ class Experiment:
         """Where it can, Rowcast reads only at the end, when the catalog has moved on."""
         for process in [relay.launch("--until-caught-up") for relay in self._relays.values()]:
             process.succeed()
+
+    def _last_marker_has_ended(self) -> bool:
+        records = read_raw(self._kafka, _ASIDE + self._stem)
+        rows = sum(record.topic.endswith(".harness.marker") for record in records)
+        ends = sum(b'"data_collection":"harness.marker"' in (r.value or b"") for r in records)
+        return rows == ends == len(self.case.steps)
 
     def _rowcast_config(self, form: Format, registry_url: str) -> Properties:
         converters = (

@@ -15,6 +15,11 @@ def test_postgres(case, database, kafka, connect, registry):
     assert_equals_debezium(case, database, kafka, connect, registry)
 
 
+@pytest.mark.parametrize("case", postgres_cases.CASES_18, ids=lambda case: case.name)
+def test_postgres18(case, database18, kafka, connect, registry):
+    assert_equals_debezium(case, database18, kafka, connect, registry)
+
+
 @pytest.mark.parametrize(
     ("server", "case"),
     [

@@ -130,6 +130,8 @@ class PostgresDatabase:
 
     def prepare_markers(self, config: Properties) -> Properties:
         self.execute("CREATE SCHEMA harness; CREATE TABLE harness.marker (id bigint PRIMARY KEY);")
+        if publication := config.get("publication.name"):
+            self.execute(f"ALTER PUBLICATION {publication} ADD TABLE harness.marker;")
         return widened(config, _MARKER_PATTERNS)
 
     def write_marker(self) -> Callable[[Offset], bool]:

@@ -59,8 +59,9 @@ static Cell *row(int id, CellState price, Cell note)
 
 static bool put(Operation operation, Cell *before, Cell *after)
 {
-    return encoder_put_change(&encoder, plan, &(Change){operation, before, after, NULL}, &out,
-                              &error);
+    return encoder_put_change(&encoder, plan,
+                              &(Change){.operation = operation, .before = before, .after = after},
+                              &out, &error);
 }
 
 /* The frames so far, of one kind. */

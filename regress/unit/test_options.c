@@ -152,7 +152,7 @@ static void field_names_are_legal_and_distinct(void **state)
     assert_null(names_fields(&test_arena, options_of("field.name.adjustment.mode=none"), &table,
                              wanted, &error));
 
-    const char *topic = names_topic(&test_arena, options_of(""), &table);
+    const char *topic = names_topic(&test_arena, options_of(""), &table, NULL);
     assert_string_equal(topic, "rowcast.1s.a-b__");
     assert_string_equal(names_record(&test_arena, options_of(""), topic, "Key"),
                         "rowcast._u0031s.a_u002db__.Key");

@@ -62,7 +62,8 @@ static void put_properties(SchemaPrinter *printer, const Schema *schema)
         buffer_put_text(out, ",\"connect.default\":");
         put_default(printer, schema);
     }
-    json_put_member(out, "connect.name", schema->name);
+    json_put_member(out, "connect.name",
+                    schema_is_named(schema, AVRO_MAP_ENTRY) ? NULL : schema->name);
     if (schema->type == SCHEMA_INT8 || schema->type == SCHEMA_INT16)
         json_put_member(out, "connect.type", schema->type == SCHEMA_INT8 ? "int8" : "int16");
     json_put_member(out, "logicalType", logical_type(schema));
@@ -115,13 +116,27 @@ static void put_record(SchemaPrinter *printer, const Schema *schema, const char 
     buffer_put_byte(out, '}');
 }
 
+static void put_map_entries(SchemaPrinter *printer, const Schema *map, const char *enclosing_space)
+{
+    SchemaField fields[] = {{"key", map->keys}, {"value", map->items}};
+    Schema entry = {.type = SCHEMA_STRUCT,
+                    .name = AVRO_MAP_ENTRY,
+                    .fields = fields,
+                    .field_count = COUNT_OF(fields)};
+    buffer_put_text(printer->out, ",\"items\":");
+    put_record(printer, &entry, enclosing_space);
+}
+
 static void put_unnamed(SchemaPrinter *printer, const Schema *schema, const char *enclosing_space)
 {
     ByteBuffer *out = printer->out;
     size_t start = out->length;
-    buffer_format(out, "{\"type\":\"%s\"", AVRO_TYPE_NAMES[schema->type]);
+    buffer_format(out, "{\"type\":\"%s\"",
+                  AVRO_TYPE_NAMES[schema->keys ? SCHEMA_ARRAY : schema->type]);
     size_t before_properties = out->length;
-    if (schema->items) {
+    if (schema->keys) {
+        put_map_entries(printer, schema, enclosing_space);
+    } else if (schema->items) {
         buffer_put_text(out, schema->type == SCHEMA_MAP ? ",\"values\":" : ",\"items\":");
         put_type(printer, schema->items, enclosing_space);
     }

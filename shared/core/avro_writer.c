@@ -22,7 +22,9 @@ static void put_list(const Writer *writer, ByteBuffer *out, const Schema *schema
     if (value->list.count > 0)
         avro_put_long(out, (int64_t)value->list.count);
     for (size_t i = 0; i < value->list.count; i++) {
-        if (schema->type == SCHEMA_MAP)
+        if (schema->keys)
+            writer_put(writer, out, schema->keys, item++, scratch);
+        else if (schema->type == SCHEMA_MAP)
             avro_put_bytes(out, item++->bytes);
         writer_put(writer, out, schema->items, item++, scratch);
     }

@@ -3,6 +3,9 @@
 
 #include "core/writer.h"
 
+/* Avro's maps have only strings as keys, so any other is an array of these records. */
+#define AVRO_MAP_ENTRY "io.confluent.connect.avro.MapEntry"
+
 Writer avro_writer(bool null_becomes_default);
 
 /* Avro wants a union's default to be of its first branch. */

@@ -46,6 +46,12 @@ typedef struct Date {
     uint32_t day;
 } Date;
 
+/* Any part of it may be zero. */
+typedef struct WallClock {
+    Date date;
+    int64_t micros; /* of the day; of a TIME, with its sign */
+} WallClock;
+
 /* To and from days since 1970. A day past the end of its month runs on into the next. */
 Date calendar_date(int64_t days);
 int64_t calendar_days(Date date);

@@ -14,10 +14,21 @@ typedef enum CellState {
 
     CELL_NULL,
     CELL_OMITTED,     /* a column that an old row image leaves out */
-    CELL_ZERO_DATE,   /* MySQL's; it gets the same filler */
+    CELL_ZERO_DATE,   /* MySQL's, in `wall_clock`; most modes give it the same filler */
     CELL_UNAVAILABLE, /* unchanged, and too large for the log to repeat */
     CELL_UNREADABLE,  /* `reason` says why, and what to do */
 } CellState;
+
+/* Where well-known binary alone does not say what a shape was. */
+typedef enum Figure {
+    FIGURE_PLAIN,
+    FIGURE_BOX,
+    FIGURE_SEGMENT,
+    FIGURE_POLYGON,
+    FIGURE_PATH,
+    FIGURE_OPEN_PATH,
+    FIGURE_CLOSED_PATH,
+} Figure;
 
 typedef struct Cell {
     CellState state;
@@ -31,7 +42,13 @@ typedef struct Cell {
         struct {
             Bytes wkb;
             uint32_t srid; /* 0 if none */
+            Figure figure;
         } geometry;
+        struct {
+            int64_t micros;
+            int32_t offset_seconds; /* east of UTC */
+        } zoned_time;
+        WallClock wall_clock;
         const struct Cell *fields; /* of a struct */
         struct {
             const struct Cell *items; /* of a map: each key, then its value */
@@ -78,3 +95,21 @@ static inline Cell cell_of_text_or_null(const char *text)
 {
     return text ? cell_of_text(text) : cell_of_state(CELL_NULL);
 }
+
+static inline Cell cell_of_real(double real)
+{
+    Cell cell;
+    cell.state = CELL_VALUE;
+    cell.real = real;
+    return cell;
+}
+
+static inline Cell cell_of_list(const Cell *items, size_t count)
+{
+    return (Cell){.list = {items, count}};
+}
+
+/* A struct of the cells that follow `arena`, which it copies. */
+#define CELL_OF_FIELDS(arena, ...) \
+    ((Cell){.fields = (const Cell *)arena_copy(arena, (const Cell[]){__VA_ARGS__}, \
+                                               sizeof((const Cell[]){__VA_ARGS__}))})

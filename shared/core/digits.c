@@ -112,11 +112,11 @@ char *digits_uuid(char *out, const unsigned char uuid[16])
     return out;
 }
 
-char *digits_random_uuid(char *out, unsigned char random[16])
+char *digits_versioned_uuid(char *out, unsigned char uuid[16], int version)
 {
-    random[6] = (random[6] & 0x0f) | 0x40;
-    random[8] = (random[8] & 0x3f) | 0x80;
-    return digits_uuid(out, random);
+    uuid[6] = (unsigned char)((uuid[6] & 0x0f) | version << 4);
+    uuid[8] = (uuid[8] & 0x3f) | 0x80;
+    return digits_uuid(out, uuid);
 }
 
 #define BASE64_SHARED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"

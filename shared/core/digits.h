@@ -16,8 +16,8 @@ char *digits_padded(char *out, uint64_t value, int width);
 char *digits_hex(char *out, Bytes bytes);
 char *digits_uuid(char *out, const unsigned char uuid[16]);
 
-/* A version 4 UUID, of bytes that it changes. */
-char *digits_random_uuid(char *out, unsigned char random[16]);
+/* Marks the bytes with a version: 4 for random ones, 3 for an MD5 hash. */
+char *digits_versioned_uuid(char *out, unsigned char uuid[16], int version);
 
 /* These two make NUL-terminated copies. The second is false for anything but pairs of hex digits.
  */

@@ -1,5 +1,6 @@
 #include "core/encoder.h"
 
+#include "core/dead_letter.h"
 #include "core/lines.h"
 #include "core/utf8.h"
 
@@ -12,6 +13,9 @@ typedef struct Pass {
     ProgramInput input;
     bool in_key; /* a wrong key sends a row to another's place, so no mode lets that pass */
     Error *error;
+    bool is_inconvertible; /* the error is about a value */
+    const char *failure;   /* of a dead letter: why the change is one */
+    Cell place[4];         /* the transaction block, then its fields */
 } Pass;
 
 void encoder_init(Encoder *encoder, Allocator allocator, Planner planner, bool as_lines,
@@ -19,6 +23,7 @@ void encoder_init(Encoder *encoder, Allocator allocator, Planner planner, bool a
 {
     *encoder = (Encoder){
         .planner = planner, .as_lines = as_lines, .warn = warn, .scratch.allocator = allocator};
+    encoder->arena.allocator = encoder->tally.arena.allocator = allocator;
     encoder->key = encoder->value = encoder->header = encoder->headers =
         encoder->free_route_numbers = (ByteBuffer){.allocator = allocator};
 }
@@ -37,6 +42,8 @@ void encoder_set_moment(Encoder *encoder, const Moment *moment)
 
 void encoder_free(Encoder *encoder)
 {
+    arena_free(&encoder->arena);
+    arena_free(&encoder->tally.arena);
     arena_free(&encoder->scratch);
     buffer_free(&encoder->key);
     buffer_free(&encoder->value);
@@ -76,14 +83,15 @@ static bool handle_failure(void *context, const Mapping *mapping, const char *re
     FailureMode mode = pass->encoder->planner.options->converting_failure_mode;
     bool has_stand_in =
         !pass->in_key && (mapping->schema->optional || mapping->schema->default_value);
-    if (has_stand_in && mode == FAILURE_SKIP)
+    if (pass->failure || (has_stand_in && mode == FAILURE_SKIP))
         return true;
 
     const Table *table = pass->plan->layout.table;
     const char *message = arena_format(
         pass->input.scratch, "Table %s.%s: cannot convert column \"%s\" of the row%s: %s.",
         table->schema, table->name, mapping->column->name, describe_key(pass), reason);
-    if (!has_stand_in || mode == FAILURE_FAIL)
+    pass->is_inconvertible = !has_stand_in || mode == FAILURE_FAIL;
+    if (pass->is_inconvertible)
         return FAIL(pass->error, ERROR_PERMANENT, "%s", message);
     pass->encoder->warn(message);
     return true;
@@ -118,10 +126,16 @@ static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out, size
             return false;
         pairs_put(&encoder->headers, plan->headers[i].name, value);
     }
+    if (pass->failure) {
+        pairs_put(&encoder->headers, bytes_of_text(DEAD_LETTER_REASON_HEADER),
+                  bytes_of_text(pass->failure));
+        record.headers.count++;
+    }
     record.headers.encoded = buffer_contents(&encoder->headers);
     if (out->length + record.key.length + record.value.length + record.headers.encoded.length >
         end_max)
-        return FAIL(pass->error, ERROR_PERMANENT,
+        return pass->plan &&
+               FAIL(pass->error, ERROR_PERMANENT,
                     "Table %s.%s: the row%s takes more than the limit of %d bytes. Leave its "
                     "largest column out with column.exclude.list.",
                     pass->plan->layout.table->schema, pass->plan->layout.table->name,
@@ -136,6 +150,8 @@ static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out, size
 
 static void announce(Encoder *encoder, PlannedRoute *planned, ByteBuffer *out)
 {
+    if (planned->announced || encoder->as_lines)
+        return;
     ByteBuffer *free_numbers = &encoder->free_route_numbers;
     if (free_numbers->length > 0) {
         free_numbers->length -= sizeof(int32_t);
@@ -153,6 +169,8 @@ void encoder_forget_plan(Encoder *encoder, const TablePlan *plan)
         if (planned->announced)
             buffer_put(&encoder->free_route_numbers,
                        (Bytes){(const char *)&planned->route.number, sizeof(int32_t)});
+    if (plan->dead_letters)
+        encoder_forget_plan(encoder, plan->dead_letters);
 }
 
 static bool compare_keys(Pass *pass, bool *differ)
@@ -165,6 +183,22 @@ static bool compare_keys(Pass *pass, bool *differ)
         return false;
     *differ = !bytes_equal(old_key, new_key);
     return true;
+}
+
+/* A row that cannot be converted counts as changed, so that its failure is met. */
+static bool is_unchanged(const Pass *pass)
+{
+    Encoder *encoder = pass->encoder;
+    Program *const *programs = pass->plan->row_bytes;
+    if (!programs[ROW_BEFORE])
+        return false;
+    ProgramInput input = pass->input;
+    input.on_failure = give_up;
+    buffer_clear(&encoder->key);
+    buffer_clear(&encoder->value);
+    return program_run(programs[ROW_BEFORE], &input, &encoder->key) &&
+           program_run(programs[ROW_AFTER], &input, &encoder->value) &&
+           bytes_equal(buffer_contents(&encoder->key), buffer_contents(&encoder->value));
 }
 
 /* As in Debezium, skipped.operations applies to each record, so also to the halves of a key change.
@@ -204,7 +238,7 @@ static size_t choose_records(const Options *options, const Change *change, bool 
     return count;
 }
 
-static void recover_unavailable(const TablePlan *plan, const Change *change)
+void change_recover_unavailable(const TablePlan *plan, const Change *change)
 {
     for (size_t i = 0; i < plan->layout.table->column_count; i++)
         if (plan->column_is_read[i] && change->after[i].state == CELL_UNAVAILABLE &&
@@ -218,8 +252,11 @@ static inline void begin_pass(Pass *pass, Encoder *encoder, TablePlan *plan, con
     pass->encoder = encoder;
     pass->plan = plan;
     pass->error = error;
+    pass->is_inconvertible = false;
+    pass->failure = NULL;
+    pass->place[0].state = CELL_NULL;
     pass->input = (ProgramInput){
-        .rows = {change->before, change->after, change->source, encoder->moment_source,
+        .rows = {change->before, change->after, change->source, pass->place, encoder->moment_source,
                  encoder->clocks},
         .moment = encoder->moment_count,
         .scratch = &encoder->scratch,
@@ -229,23 +266,85 @@ static inline void begin_pass(Pass *pass, Encoder *encoder, TablePlan *plan, con
     arena_reset(&encoder->scratch);
 }
 
-/* Rare enough for a plan of its own each time. With no columns, nothing in it can fail. */
-void encoder_put_schema_change(Encoder *encoder, const char *database, const char *source_table,
-                               const SchemaChange *change, const Cell *source, ByteBuffer *out)
+static void count_event(Pass *pass, TallyName name, Bytes transaction)
 {
-    Arena arena = {.allocator = encoder->scratch.allocator};
-    Table table = {.database = database, .schema = database, .name = ""};
-    TablePlan *plan = plan_new(&arena, &encoder->planner, &table, NULL);
-    table.name = source_table;
-    RecordDraft draft = schema_change_draft(&arena, &plan->layout, change);
-    const RecordPlan *record = plan_compile_draft(plan, &arena, &draft);
+    Tally *tally = &pass->encoder->tally;
+    pass->place[0] = (Cell){.fields = &pass->place[1]};
+    pass->place[1] = cell_of_bytes(transaction);
+    pass->place[3] = cell_of_integer(tally_add(tally, name));
+    pass->place[2] = cell_of_integer(tally->total);
+}
 
+bool encoder_put_record(Encoder *encoder, const RecordPlan *record, const Change *change,
+                        ByteBuffer *out)
+{
     Pass pass;
-    begin_pass(&pass, encoder, plan, &(Change){.source = source}, NULL);
+    begin_pass(&pass, encoder, NULL, change, NULL);
+    if (change->transaction.data)
+        count_event(&pass,
+                    tally_name(arena_copy(&encoder->scratch, record->route->route.topic.data,
+                                          record->route->route.topic.length)),
+                    change->transaction);
     announce(encoder, record->route, out);
-    put_record(&pass, record, out, SIZE_MAX);
-    encoder_forget_plan(encoder, plan);
-    arena_free(&arena);
+    return put_record(&pass, record, out, out->length + CHANGE_SIZE_MAX);
+}
+
+static bool put_records(Pass *pass, const Change *change, ByteBuffer *out)
+{
+    Encoder *encoder = pass->encoder;
+    TablePlan *plan = pass->plan;
+    bool key_changed = false;
+    if (change->before && change->after) {
+        change_recover_unavailable(plan, change);
+        if (!compare_keys(pass, &key_changed))
+            return false;
+        if (!key_changed && is_unchanged(pass))
+            return true;
+    }
+    RecordKind kinds[RECORDS_PER_CHANGE_MAX];
+    size_t count = choose_records(encoder->planner.options, change, key_changed, kinds);
+
+    /* Routes go first, so that they stay when a failure takes the records back. */
+    for (size_t i = 0; i < count; i++)
+        announce(encoder, plan_record(plan, kinds[i])->route, out);
+    size_t start = out->length;
+    int64_t counted = 0;
+    bool done = true;
+    for (size_t i = 0; i < count && done; i++) {
+        const RecordPlan *record = plan_record(plan, kinds[i]);
+        if (change->transaction.data && record->value) {
+            count_event(pass, plan->tally_name, change->transaction);
+            counted++;
+        }
+        done = put_record(pass, record, out, start + CHANGE_SIZE_MAX);
+    }
+    if (!done) {
+        out->length = start;
+        tally_take_back(&encoder->tally, plan->tally_name, counted);
+    }
+    return done;
+}
+
+static bool put_dead_letter(Pass *pass, const Change *change, ByteBuffer *out)
+{
+    Encoder *encoder = pass->encoder;
+    if (!encoder->dead_letter_planner)
+        encoder->dead_letter_planner = dead_letter_planner(&encoder->arena, &encoder->planner);
+    RecordKind kinds[RECORDS_PER_CHANGE_MAX] = {0};
+    choose_records(encoder->dead_letter_planner->options, change, false, kinds);
+    const RecordPlan *record =
+        dead_letter_plan(pass->plan, encoder->dead_letter_planner, kinds[0], pass->error);
+    if (!record)
+        return false;
+    pass->failure = arena_copy_text(&encoder->scratch, pass->error->message);
+    pass->place[0].state = CELL_NULL;
+    announce(encoder, record->route, out);
+    if (!put_record(pass, record, out, out->length + CHANGE_SIZE_MAX))
+        return false;
+    encoder->warn(arena_format(&encoder->scratch, "%s The change goes to the topic %s.",
+                               pass->failure, encoder->planner.options->dead_letter_topic));
+    pass->error->kind = ERROR_NONE;
+    return true;
 }
 
 bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
@@ -253,27 +352,7 @@ bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change,
 {
     Pass pass;
     begin_pass(&pass, encoder, plan, change, error);
-
-    bool key_changed = false;
-    if (change->before && change->after) {
-        recover_unavailable(plan, change);
-        if (!compare_keys(&pass, &key_changed))
-            return false;
-    }
-    RecordKind kinds[RECORDS_PER_CHANGE_MAX];
-    size_t count = choose_records(encoder->planner.options, change, key_changed, kinds);
-
-    /* Routes go first, so that they stay when a failure takes the records back. */
-    for (size_t i = 0; i < count && !encoder->as_lines; i++) {
-        PlannedRoute *route = plan_record(plan, kinds[i])->route;
-        if (!route->announced)
-            announce(encoder, route, out);
-    }
-    size_t start = out->length;
-    bool done = true;
-    for (size_t i = 0; i < count && done; i++)
-        done = put_record(&pass, plan_record(plan, kinds[i]), out, start + CHANGE_SIZE_MAX);
-    if (!done)
-        out->length = start;
-    return done;
+    return put_records(&pass, change, out) ||
+           (pass.is_inconvertible && encoder->planner.options->dead_letter_topic &&
+            put_dead_letter(&pass, change, out));
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/plan.h"
-#include "core/schema_change.h"
 
 /* What a run of changes shares, such as part of a transaction. */
 typedef struct Moment {
@@ -16,12 +15,17 @@ typedef struct Change {
     const Cell *before; /* a cell for each column, or NULL where the log has no old row */
     Cell *after;        /* unavailable cells are filled in from `before` */
     const Cell *source; /* as the Connector's fields index them */
+    Bytes transaction;  /* the id in its transaction block; missing where it has none */
 } Change;
 
 typedef struct Encoder {
     Planner planner;
     bool as_lines;
     void (*warn)(const char *message);
+
+    Arena arena;
+    const Planner *dead_letter_planner;
+    Tally tally;
 
     Arena scratch;
     ByteBuffer key;
@@ -44,13 +48,17 @@ void encoder_free(Encoder *encoder);
 /* For all changes from here on. */
 void encoder_set_moment(Encoder *encoder, const Moment *moment);
 
+/* Fills in the unavailable cells of `after` from `before`. The next function does so itself. */
+void change_recover_unavailable(const TablePlan *plan, const Change *change);
+
 /* Appends all of the change's records to `out`, or on failure none. */
 bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
                         Error *error);
 
-/* `source_table` is what the source block shows as the table, and may be NULL. */
-void encoder_put_schema_change(Encoder *encoder, const char *database, const char *source_table,
-                               const SchemaChange *change, const Cell *source, ByteBuffer *out);
+/* Appends one record that is not a row's. Its plan reads `change`, and converts nothing that can
+ * fail. False if it is too large. */
+bool encoder_put_record(Encoder *encoder, const RecordPlan *record, const Change *change,
+                        ByteBuffer *out);
 
 /* Call before a plan is freed, so that years of DDL do not use up route numbers. */
 void encoder_forget_plan(Encoder *encoder, const TablePlan *plan);

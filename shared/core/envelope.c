@@ -66,14 +66,22 @@ const Shape *envelope_key(Arena *arena, const TableLayout *layout, RowId row)
 {
     if (layout->table->key_count == 0)
         return NULL;
-    return columns_of(begin_record(arena, layout, "Key", 0, false), layout->key, layout->key_count,
+    StructShape key = begin_record(arena, layout, "Key", 0, false);
+    columns_of(key, layout->key, layout->key_count, row);
+    if (layout->origin)
+        struct_shape_add(&key, layout->options->topics.key_field, text(arena, layout->origin));
+    return key.shape;
+}
+
+const Shape *envelope_row(Arena *arena, const TableLayout *layout, RowId row)
+{
+    return columns_of(begin_record(arena, layout, "Value", 0, true), layout->row, layout->row_count,
                       row);
 }
 
 static const Shape *row_image(Arena *arena, const TableLayout *layout, RowId row, bool present)
 {
-    const Shape *image = columns_of(begin_record(arena, layout, "Value", 0, true), layout->row,
-                                    layout->row_count, row);
+    const Shape *image = envelope_row(arena, layout, row);
     return present ? image : null_of(arena, image->schema);
 }
 
@@ -133,14 +141,15 @@ const Shape *envelope_source(Arena *arena, const TableLayout *layout)
     return source.shape;
 }
 
-static const Shape *transaction_block(Arena *arena)
+const Shape *envelope_transaction(Arena *arena, const Options *options)
 {
     Schema *block = schema_new_named(arena, SCHEMA_STRUCT, "event.block");
     block->optional = true;
     schema_add_field(arena, block, "id", &STRING);
     schema_add_field(arena, block, "total_order", &INT64);
     schema_add_field(arena, block, "data_collection_order", &INT64);
-    return null_of(arena, block);
+    return options->transaction_metadata ? shape_of_cell(arena, block, ROW_TRANSACTION, 0, NULL)
+                                         : null_of(arena, block);
 }
 
 static const Shape *envelope(Arena *arena, const TableLayout *layout, const KindTraits *traits)
@@ -149,7 +158,7 @@ static const Shape *envelope(Arena *arena, const TableLayout *layout, const Kind
     struct_shape_add(&value, "before", row_image(arena, layout, ROW_BEFORE, traits->has_before));
     struct_shape_add(&value, "after", row_image(arena, layout, ROW_AFTER, traits->has_after));
     struct_shape_add(&value, "source", envelope_source(arena, layout));
-    struct_shape_add(&value, "transaction", transaction_block(arena));
+    struct_shape_add(&value, "transaction", envelope_transaction(arena, layout->options));
     struct_shape_add(&value, "op", text(arena, traits->op ? traits->op : "d"));
     add_clock(&value, "ts_ms", &OPTIONAL_INT64, CLOCK_NOW_MILLIS);
     add_clock(&value, "ts_us", &OPTIONAL_INT64, CLOCK_NOW_MICROS);

@@ -43,6 +43,7 @@ typedef struct TableLayout {
     const char *run_id;
     const Table *table;
     const char *topic;
+    const char *origin; /* a last field of the key, or NULL */
     ColumnField *key;
     size_t key_count;
     ColumnField *row;
@@ -72,6 +73,9 @@ RecordDraft envelope_draft(Arena *arena, const TableLayout *layout, RecordKind k
 /* NULL for a table without a key. */
 const Shape *envelope_key(Arena *arena, const TableLayout *layout, RowId row);
 
+const Shape *envelope_row(Arena *arena, const TableLayout *layout, RowId row);
+
 /* The parts that other kinds of record have too. */
 const Shape *envelope_source(Arena *arena, const TableLayout *layout);
+const Shape *envelope_transaction(Arena *arena, const Options *options);
 void envelope_add_context_headers(Arena *arena, const TableLayout *layout, RecordDraft *draft);

@@ -8,7 +8,7 @@ enum {
     MESSAGE_HEADER_SIZE = 16,
     CHANGE_SIZE_MAX = 512 * 1024 * 1024,
     MESSAGE_SIZE_MAX = CHANGE_SIZE_MAX + 1024 * 1024,
-    ROUTE_NUMBER_MAX = 16 * 1024 * 1024,
+    ROUTE_NUMBER_MAX = 16 * 1024 * 1024, /* that of heartbeats; a source counts up from 0 */
 };
 
 /* The union's first branch, and the marker that a reader looks for after a torn message. */

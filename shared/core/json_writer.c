@@ -164,22 +164,29 @@ static void put_real(ByteBuffer *out, const Schema *schema, double real)
     buffer_end_at(out, end);
 }
 
+/* A map whose keys are not strings is an array of pairs. */
 static void put_list(const Writer *writer, ByteBuffer *out, const Schema *schema, const Cell *value,
                      Arena *scratch)
 {
-    bool is_map = schema->type == SCHEMA_MAP;
+    bool is_object = schema->type == SCHEMA_MAP && !schema->keys;
     const Cell *item = value->list.items;
-    buffer_put_byte(out, is_map ? '{' : '[');
+    buffer_put_byte(out, is_object ? '{' : '[');
     for (size_t i = 0; i < value->list.count; i++) {
         if (i > 0)
             buffer_put_byte(out, ',');
-        if (is_map) {
+        if (is_object) {
             json_put_string(out, item++->bytes);
             buffer_put_byte(out, ':');
+        } else if (schema->keys) {
+            buffer_put_byte(out, '[');
+            writer_put(writer, out, schema->keys, item++, scratch);
+            buffer_put_byte(out, ',');
         }
         writer_put(writer, out, schema->items, item++, scratch);
+        if (schema->keys)
+            buffer_put_byte(out, ']');
     }
-    buffer_put_byte(out, is_map ? '}' : ']');
+    buffer_put_byte(out, is_object ? '}' : ']');
 }
 
 void json_write_value(const Writer *writer, ByteBuffer *out, const Schema *schema,
@@ -249,9 +256,12 @@ static void put_schema(const Writer *writer, ByteBuffer *out, const Schema *sche
         }
         buffer_put_byte(out, ']');
     } else if (schema->items) {
-        buffer_put_text(out, schema->type == SCHEMA_MAP
-                                 ? ",\"keys\":{\"type\":\"string\",\"optional\":false},\"values\":"
-                                 : ",\"items\":");
+        if (schema->type == SCHEMA_MAP) {
+            buffer_put_text(out, ",\"keys\":");
+            put_schema(writer, out, schema->keys ? schema->keys : &(Schema){.type = SCHEMA_STRING},
+                       NULL, scratch);
+        }
+        buffer_put_text(out, schema->type == SCHEMA_MAP ? ",\"values\":" : ",\"items\":");
         put_schema(writer, out, schema->items, NULL, scratch);
     }
     buffer_put_text(out, schema->optional ? ",\"optional\":true" : ",\"optional\":false");

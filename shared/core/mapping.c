@@ -1,7 +1,6 @@
 #include "core/mapping_kinds.h"
 
 #include "core/digits.h"
-#include "core/utf8.h"
 
 static const char *uuid_as_text(const Mapping *mapping, const Cell *cell, Cell *value,
                                 Arena *scratch)
@@ -69,6 +68,33 @@ static void map_bits(Arena *arena, Mapping *mapping)
                          arena_format(arena, "%d", mapping->column->precision));
 }
 
+static const char *as_array(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
+{
+    Cell *items = arena_take(scratch, cell->list.count * sizeof *items);
+    for (size_t i = 0; i < cell->list.count; i++) {
+        const Cell *item = &cell->list.items[i];
+        const char *reason =
+            item->state == CELL_NULL && !mapping->element->schema->optional
+                ? "it holds a NULL, which Debezium's schema for this kind of array forbids. Add "
+                  "the column to column.text.form.list"
+                : mapping_apply(mapping->element, item, &items[i], scratch);
+        if (reason)
+            return reason;
+    }
+    *value = cell_of_list(items, cell->list.count);
+    return NULL;
+}
+
+static Mapping *map_column(Arena *arena, const Options *options, const Column *column);
+
+static void map_array(Arena *arena, Mapping *mapping)
+{
+    mapping->element = map_column(arena, mapping->options, mapping->column->element);
+    mapping->schema = schema_new(arena, SCHEMA_ARRAY);
+    mapping->schema->items = mapping->element->schema;
+    mapping->convert = as_array;
+}
+
 static void map_type(Arena *arena, Mapping *mapping)
 {
     static const TypeRule rules[] = {
@@ -83,6 +109,9 @@ static void map_type(Arena *arena, Mapping *mapping)
         [COLUMN_DECIMAL] = {.map = map_decimal},
         [COLUMN_MONEY] = {.map = map_decimal},
         [COLUMN_TEXT] = {.type = SCHEMA_STRING},
+        [COLUMN_PRINTED] = {.type = SCHEMA_STRING},
+        [COLUMN_LABEL_PATH] = {.type = SCHEMA_STRING, .name = DEBEZIUM_DATA_TYPE("Ltree")},
+        [COLUMN_LEXEMES] = {.type = SCHEMA_STRING, .name = DEBEZIUM_DATA_TYPE("Tsvector")},
         [COLUMN_JSON] = {.type = SCHEMA_STRING, .name = DEBEZIUM_DATA_TYPE("Json")},
         [COLUMN_XML] = {.type = SCHEMA_STRING, .name = DEBEZIUM_DATA_TYPE("Xml")},
         [COLUMN_ENUM] = {.map = map_labels},
@@ -99,7 +128,14 @@ static void map_type(Arena *arena, Mapping *mapping)
         [COLUMN_INTERVAL] = {.map = map_temporal},
         [COLUMN_POINT] = {.map = map_geometry},
         [COLUMN_GEOMETRY] = {.map = map_geometry},
+        [COLUMN_GEOGRAPHY] = {.map = map_geometry},
+        [COLUMN_CIRCLE] = {.map = map_geometry},
+        [COLUMN_LINE] = {.map = map_geometry},
         [COLUMN_FLOAT_VECTOR] = {.map = map_vector},
+        [COLUMN_DOUBLE_VECTOR] = {.map = map_vector},
+        [COLUMN_SPARSE_VECTOR] = {.map = map_vector},
+        [COLUMN_TEXT_MAP] = {.map = map_text_map},
+        [COLUMN_ARRAY] = {.map = map_array},
         [COLUMN_UNKNOWN] = {.map = map_binary},
     };
     const TypeRule *rule = &rules[mapping->column->type];
@@ -146,50 +182,48 @@ static const Cell *convert_default(Arena *arena, const Mapping *mapping)
 
 static Cell make_filler(Arena *arena, const Mapping *mapping)
 {
-    if (mapping->schema->optional)
+    const Column *column = mapping->column;
+    if (mapping->schema->optional && (column->nullable || !column->zero))
         return cell_of_state(CELL_NULL);
     if (mapping->schema->default_value)
         return *mapping->schema->default_value;
-    if (mapping->column->type == COLUMN_ZONED_TIMESTAMP)
+    if (column->type == COLUMN_ZONED_TIMESTAMP && mapping->schema->type == SCHEMA_STRING)
         return cell_of_text("1970-01-01T00:00:00Z"); /* no fraction, unlike any real value */
-    Cell zero = zero_cell();
+    Cell zero = column->zero ? *column->zero : zero_cell();
     Cell filler = zero;
-    if (mapping->column->type != COLUMN_UUID)
+    if (column->type != COLUMN_UUID)
         mapping_apply(mapping, &zero, &filler, arena);
+    if (column->type == COLUMN_ZONED_TIMESTAMP)
+        structured_forget_zone(arena, &filler);
     return filler;
 }
 
-static Cell make_placeholder(Arena *arena, const Mapping *mapping)
+static Mapping *map_column(Arena *arena, const Options *options, const Column *column)
 {
-    Bytes placeholder = mapping->options->placeholder;
-    if (mapping->schema->type == SCHEMA_BYTES && !mapping->schema->name)
-        return cell_of_bytes(placeholder);
-    if (mapping->schema->type != SCHEMA_STRING)
-        return mapping->placeholder;
-
-    /* A placeholder given in hex need not be text. */
-    return cell_of_bytes(utf8_repaired(arena, placeholder));
-}
-
-const Mapping *mapping_new(Arena *arena, const Options *options, const Column *column)
-{
-    if (column->type == COLUMN_UNKNOWN && !options->include_unknown_types)
-        return NULL;
     Mapping *mapping = ARENA_NEW(arena, Mapping, 1);
     mapping->options = options;
     mapping->column = column;
-    mapping->placeholder = cell_of_state(CELL_UNAVAILABLE);
     map_type(arena, mapping);
     mapping->schema->optional = mapping->schema->optional || column->nullable;
+    if (column->declared.comment)
+        mapping->schema->doc = column->declared.comment;
     /* A default that is a zero date takes the filler of a column without a default. */
     mapping->filler = make_filler(arena, mapping);
     mapping->schema->default_value = convert_default(arena, mapping);
     mapping->filler = make_filler(arena, mapping);
-    mapping->placeholder = make_placeholder(arena, mapping);
+    mapping->placeholder = mapping_placeholder(arena, mapping);
     return mapping;
 }
 
-const char *mapping_apply(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
+Mapping *mapping_new(Arena *arena, const Options *options, const Column *column)
+{
+    return column->is_unknown_to_debezium && !options->include_unknown_types
+               ? NULL
+               : map_column(arena, options, column);
+}
+
+static inline const char *convert(const Mapping *mapping, const Cell *cell, Cell *value,
+                                  Arena *scratch)
 {
     switch (cell->state) {
     case CELL_NULL:
@@ -197,22 +231,33 @@ const char *mapping_apply(const Mapping *mapping, const Cell *cell, Cell *value,
         return mapping->schema->optional ? NULL
                                          : "it is NULL although the column is NOT NULL. Leave the "
                                            "column out with column.exclude.list";
-    case CELL_OMITTED:
     case CELL_ZERO_DATE:
+    case CELL_OMITTED:
+        if (cell->state == CELL_ZERO_DATE && mapping->keeps_zero_dates)
+            break;
         *value = mapping->filler;
         return NULL;
     case CELL_UNAVAILABLE:
         *value = mapping->placeholder;
-        return value->state == CELL_VALUE
-                   ? NULL
-                   : "the log does not repeat this unchanged large value, and its type cannot hold "
-                     "the placeholder. Set decimal.handling.mode=string";
+        return value->state == CELL_UNREADABLE ? value->reason : NULL;
     case CELL_UNREADABLE:
         return cell->reason;
     default:
-        if (mapping->convert)
-            return mapping->convert(mapping, cell, value, scratch);
-        *value = *cell;
-        return NULL;
+        break;
     }
+    if (mapping->convert)
+        return mapping->convert(mapping, cell, value, scratch);
+    *value = *cell;
+    return NULL;
+}
+
+const char *mapping_apply(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
+{
+    const char *reason = convert(mapping, cell, value, scratch);
+    /* Once it is cut or hashed, a placeholder would pass for a value. */
+    if (reason || !mapping->rewrite ||
+        (cell->state == CELL_UNAVAILABLE && mapping->mask->kind != MASK_STARS))
+        return reason;
+    Cell clear = *value;
+    return mapping->rewrite(mapping, &clear, value, scratch);
 }

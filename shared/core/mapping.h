@@ -18,15 +18,19 @@ struct Mapping {
     const Column *column;
     Schema *schema;
     Converter *convert; /* NULL where the cell is already the value */
-    int64_t per_second; /* the unit of a time */
-    int32_t scale;      /* of a decimal */
+    Converter *rewrite; /* a mask: gets what `convert` made, or NULL */
+    const MaskRule *mask;
+    const Mapping *element; /* of an array */
+    bool keeps_zero_dates;  /* `convert` takes them too */
+    int64_t per_second;     /* the unit of a time */
+    int32_t scale;          /* of a decimal */
     bool may_round;
     Cell filler;      /* for CELL_OMITTED and CELL_ZERO_DATE */
-    Cell placeholder; /* for CELL_UNAVAILABLE */
+    Cell placeholder; /* for CELL_UNAVAILABLE; itself CELL_UNREADABLE where the type has none */
 };
 
 /* NULL where the options leave the column's type out. */
-const Mapping *mapping_new(Arena *arena, const Options *options, const Column *column);
+Mapping *mapping_new(Arena *arena, const Options *options, const Column *column);
 
 /* Converts a cell in any state to a value or NULL. Returns NULL, or the reason for a failure. */
 const char *mapping_apply(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch);

@@ -1,17 +1,10 @@
-/* Shapes and vectors. */
-#include "core/avro_binary.h"
+/* Points and shapes. */
 #include "core/mapping_kinds.h"
+#include "core/wkb.h"
 
 #include <endian.h>
 
 enum { WKB_POINT_SIZE = 21, WKB_COORDINATES_OFFSET = 5 };
-
-static Schema *optional(Arena *arena, SchemaType type)
-{
-    Schema *schema = schema_new(arena, type);
-    schema->optional = true;
-    return schema;
-}
 
 static Cell srid_of(const Cell *cell)
 {
@@ -19,15 +12,27 @@ static Cell srid_of(const Cell *cell)
                                : cell_of_state(CELL_NULL);
 }
 
+static Cell extensions_of(Figure figure, Arena *scratch)
+{
+    static const char *const names[] = {
+        [FIGURE_BOX] = "box",   [FIGURE_SEGMENT] = "lseg",   [FIGURE_POLYGON] = "polygon",
+        [FIGURE_PATH] = "path", [FIGURE_OPEN_PATH] = "path", [FIGURE_CLOSED_PATH] = "path",
+    };
+    if (figure == FIGURE_PLAIN)
+        return cell_of_state(CELL_NULL);
+    Cell pairs = CELL_OF_FIELDS(scratch, cell_of_text("type"), cell_of_text(names[figure]),
+                                cell_of_text("closed"),
+                                cell_of_text(figure == FIGURE_CLOSED_PATH ? "true" : "false"));
+    return cell_of_list(pairs.fields, figure >= FIGURE_OPEN_PATH ? 2 : 1);
+}
+
+/* A geography has only the first two fields. */
 static const char *as_geometry(const Mapping *mapping, const Cell *cell, Cell *value,
                                Arena *scratch)
 {
     (void)mapping;
-    Cell *fields = arena_take(scratch, 3 * sizeof *fields);
-    fields[0] = cell_of_bytes(cell->geometry.wkb);
-    fields[1] = srid_of(cell);
-    fields[2] = cell_of_state(CELL_NULL);
-    *value = (Cell){.fields = fields};
+    *value = CELL_OF_FIELDS(scratch, cell_of_bytes(cell->geometry.wkb), srid_of(cell),
+                            extensions_of(cell->geometry.figure, scratch));
     return NULL;
 }
 
@@ -47,69 +52,83 @@ static Cell coordinate(Bytes wkb, size_t index)
 static const char *as_point(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
 {
     (void)mapping;
-    Cell *fields = arena_take(scratch, 4 * sizeof *fields);
-    fields[0] = coordinate(cell->geometry.wkb, 0);
-    fields[1] = coordinate(cell->geometry.wkb, 1);
-    fields[2] = cell_of_bytes(cell->geometry.wkb);
-    fields[3] = srid_of(cell);
-    *value = (Cell){.fields = fields};
+    Bytes wkb = cell->geometry.wkb;
+    *value = CELL_OF_FIELDS(scratch, coordinate(wkb, 0), coordinate(wkb, 1), cell_of_bytes(wkb),
+                            srid_of(cell));
     return NULL;
+}
+
+static const char *as_circle(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
+{
+    Cell center = {.geometry.wkb =
+                       wkb_of_point(scratch, cell->fields[0].real, cell->fields[1].real)};
+    Cell point;
+    as_point(mapping, &center, &point, scratch);
+    *value = CELL_OF_FIELDS(scratch, point, cell->fields[2]);
+    return NULL;
+}
+
+static Schema *begin(Arena *arena, const char *name, const char *doc)
+{
+    Schema *schema = schema_new_named(arena, SCHEMA_STRUCT,
+                                      arena_format(arena, DEBEZIUM_DATA_TYPE("geometry.%s"), name));
+    schema->doc = doc;
+    return schema;
+}
+
+static void add_real(Arena *arena, Schema *schema, const char *name)
+{
+    schema_add_field(arena, schema, name, schema_new(arena, SCHEMA_FLOAT64));
+}
+
+static Schema *with_wkb(Arena *arena, Schema *schema, Schema *wkb)
+{
+    schema_add_field(arena, schema, "wkb", wkb);
+    schema_add_field(arena, schema, "srid", schema_new_optional(arena, SCHEMA_INT32));
+    return schema;
+}
+
+static Schema *point_schema(Arena *arena)
+{
+    Schema *schema = begin(arena, "Point", "Geometry (POINT)");
+    add_real(arena, schema, "x");
+    add_real(arena, schema, "y");
+    return with_wkb(arena, schema, schema_new_optional(arena, SCHEMA_BYTES));
+}
+
+static Schema *shape_schema(Arena *arena, const char *name)
+{
+    return with_wkb(arena, begin(arena, name, name), schema_new(arena, SCHEMA_BYTES));
 }
 
 void map_geometry(Arena *arena, Mapping *mapping)
 {
-    bool is_point = mapping->column->type == COLUMN_POINT;
-    Schema *schema = schema_new_named(arena, SCHEMA_STRUCT,
-                                      is_point ? DEBEZIUM_DATA_TYPE("geometry.Point")
-                                               : DEBEZIUM_DATA_TYPE("geometry.Geometry"));
-    if (is_point) {
-        schema->doc = "Geometry (POINT)";
-        schema_add_field(arena, schema, "x", schema_new(arena, SCHEMA_FLOAT64));
-        schema_add_field(arena, schema, "y", schema_new(arena, SCHEMA_FLOAT64));
+    Schema *schema;
+    ColumnType type = mapping->column->type;
+    if (type == COLUMN_POINT) {
+        schema = point_schema(arena);
+        mapping->convert = as_point;
+    } else if (type == COLUMN_CIRCLE) {
+        schema = begin(arena, "Circle", "Geometry (CIRCLE)");
+        schema_add_field(arena, schema, "center", point_schema(arena));
+        add_real(arena, schema, "radius");
+        mapping->convert = as_circle;
+    } else if (type == COLUMN_LINE) {
+        schema = begin(arena, "Line", "Geometry (LINE)");
+        add_real(arena, schema, "a");
+        add_real(arena, schema, "b");
+        add_real(arena, schema, "c");
+    } else {
+        schema = shape_schema(arena, type == COLUMN_GEOMETRY ? "Geometry" : "Geography");
+        mapping->convert = as_geometry;
     }
-    schema_add_field(arena, schema, "wkb",
-                     is_point ? optional(arena, SCHEMA_BYTES) : schema_new(arena, SCHEMA_BYTES));
-    schema_add_field(arena, schema, "srid", optional(arena, SCHEMA_INT32));
-    if (!is_point) {
-        Schema *extensions = optional(arena, SCHEMA_MAP);
+    if (type == COLUMN_GEOMETRY) {
+        Schema *extensions = schema_new_optional(arena, SCHEMA_MAP);
         extensions->items = schema_new(arena, SCHEMA_STRING);
         schema_add_field(arena, schema, "extensions", extensions);
-        schema->doc = "Geometry";
         schema->version = 2;
-        schema->optional = true; /* in Debezium even where the column is NOT NULL */
     }
+    /* In Debezium the others are optional even where the column is NOT NULL. */
+    schema->optional = type != COLUMN_POINT && type != COLUMN_GEOGRAPHY;
     mapping->schema = schema;
-    mapping->convert = is_point ? as_point : as_geometry;
-    mapping->convert(mapping, &(Cell){.geometry.wkb = mapping->options->placeholder},
-                     &mapping->placeholder, arena);
-}
-
-static const char *as_floats(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
-{
-    (void)mapping;
-    size_t count = cell->bytes.length / sizeof(float);
-    Cell *items = arena_take(scratch, count * sizeof *items);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t bits =
-            (uint32_t)load_little_endian(cell->bytes.data + i * sizeof bits, sizeof bits);
-        float real;
-        memcpy(&real, &bits, sizeof real);
-        items[i] = (Cell){.real = real};
-    }
-    *value = (Cell){.list = {items, count}};
-    return NULL;
-}
-
-void map_vector(Arena *arena, Mapping *mapping)
-{
-    mapping->schema = schema_new_named(arena, SCHEMA_ARRAY, DEBEZIUM_DATA_TYPE("FloatVector"));
-    mapping->schema->items = schema_new(arena, SCHEMA_FLOAT32);
-    mapping->convert = as_floats;
-
-    /* As in Debezium's arrays of numbers: one for each byte. */
-    Bytes placeholder = mapping->options->placeholder;
-    Cell *items = ARENA_NEW(arena, Cell, placeholder.length);
-    for (size_t i = 0; i < placeholder.length; i++)
-        items[i].real = placeholder.data[i];
-    mapping->placeholder = (Cell){.list = {items, placeholder.length}};
 }

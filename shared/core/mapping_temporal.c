@@ -103,6 +103,14 @@ static const char *infinity_as_text(ColumnType type, bool positive)
     return positive ? "infinity" : "-infinity";
 }
 
+/* 24:00:00 is a value of its own, and stays one where no offset moves it. */
+static int64_t in_utc(const Cell *cell)
+{
+    int64_t offset = cell->zoned_time.offset_seconds * MICROS_PER_SECOND;
+    return offset ? floor_remainder(cell->zoned_time.micros - offset, MICROS_PER_DAY)
+                  : cell->zoned_time.micros;
+}
+
 static const char *as_text(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
 {
     if (cell->state != CELL_VALUE) {
@@ -126,6 +134,9 @@ static const char *as_text(const Mapping *mapping, const Cell *cell, Cell *value
     case COLUMN_INTERVAL:
         *value = cell_of_span(text, calendar_period_text(text, cell->period));
         return NULL;
+    case COLUMN_ZONED_TIME:
+        end = calendar_time_text(text, in_utc(cell), FRACTION_TRIMMED);
+        break;
     default:
         if (check_time_of_day(cell->integer))
             return check_time_of_day(cell->integer);
@@ -164,6 +175,10 @@ void map_temporal(Arena *arena, Mapping *mapping)
         [COLUMN_TIMESTAMP] = timestamp_as_number,
         [COLUMN_INTERVAL] = interval_as_number,
     };
+    if (mapping->options->time_mode == TIME_STRUCTURED) {
+        map_structured(arena, mapping);
+        return;
+    }
     const Column *column = mapping->column;
     const TemporalType *type =
         temporal_type_for(column->type, choose_unit(mapping->options, column));

@@ -9,21 +9,6 @@ static bool is_one_of(const char *characters, uint16_t unit)
     return unit < 0x80 && strchr(characters, unit);
 }
 
-const char *names_topic(Arena *arena, const Options *options, const Table *table)
-{
-    const char *joined =
-        arena_format(arena, "%s%s%s%s%s", options->topic_prefix, options->topic_delimiter,
-                     table->schema, options->topic_delimiter, table->name);
-    ByteBuffer topic = {.allocator = arena->allocator};
-    for (Bytes rest = bytes_of_text(joined); rest.length > 0;) {
-        uint16_t units[2];
-        int count = utf8_take_units(&rest, units);
-        for (int i = 0; i < count && topic.length < TOPIC_LENGTH_MAX; i++)
-            buffer_put_byte(&topic, (char)(is_one_of(TOPIC_CHARACTERS, units[i]) ? units[i] : '_'));
-    }
-    return buffer_move_to(&topic, arena).data;
-}
-
 static bool uses_avro(const Options *options)
 {
     return options->key.encoding == ENCODING_AVRO || options->value.encoding == ENCODING_AVRO;
@@ -41,6 +26,52 @@ static void put_adjusted(ByteBuffer *out, NameMode mode, uint16_t unit, bool lea
         buffer_format(out, "_%c", unit);
     else
         buffer_put_byte(out, '_');
+}
+
+static const char *joined(Arena *arena, const Options *options, const Table *table)
+{
+    const char *delimiter = options->topics.delimiter;
+    bool has_schema = options->topics.naming < TOPICS_PLAIN_WITHOUT_SCHEMA;
+    return arena_format(arena, "%s%s%s%s%s", options->topic_prefix, delimiter,
+                        has_schema ? table->schema : "", has_schema ? delimiter : "", table->name);
+}
+
+static const char *as_topic(Arena *arena, const char *name, bool escapes)
+{
+    ByteBuffer topic = {.allocator = arena->allocator};
+    for (Bytes rest = bytes_of_text(name); rest.length > 0;) {
+        uint16_t units[2];
+        int count = utf8_take_units(&rest, units);
+        for (int i = 0; i < count; i++) {
+            if (is_one_of(".-", units[i]))
+                buffer_put_byte(&topic, (char)units[i]);
+            else
+                put_adjusted(&topic, escapes ? NAMES_AVRO_UNICODE : NAMES_AVRO, units[i], false);
+        }
+    }
+    topic.length = topic.length < TOPIC_LENGTH_MAX ? topic.length : TOPIC_LENGTH_MAX;
+    return buffer_move_to(&topic, arena).data;
+}
+
+const char *names_topic(Arena *arena, const Options *options, const Table *table, Error *error)
+{
+    const TopicOptions *topics = &options->topics;
+    const char *topic = as_topic(arena, joined(arena, options, table),
+                                 topics->naming == TOPICS_UNICODE ||
+                                     topics->naming == TOPICS_UNICODE_WITHOUT_SCHEMA);
+    if (topics->regex.count == 0)
+        return topic;
+    const char *renamed = pattern_replace(arena, &topics->regex, topic, topics->replacement, error);
+    return !renamed ? NULL : *renamed ? as_topic(arena, renamed, false) : topic;
+}
+
+const char *names_origin(Arena *arena, const Options *options, const Table *table, Error *error)
+{
+    const TopicOptions *topics = &options->topics;
+    const char *origin = joined(arena, options, table);
+    return topics->key_regex.count == 0
+               ? origin
+               : pattern_replace(arena, &topics->key_regex, origin, topics->key_replacement, error);
 }
 
 static const char *adjust(Arena *arena, const Options *options, NameMode mode, const char *name,

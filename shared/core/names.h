@@ -7,7 +7,9 @@
 #define AVRO_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define TOPIC_CHARACTERS AVRO_NAME_CHARACTERS ".-"
 
-const char *names_topic(Arena *arena, const Options *options, const Table *table);
+/* These two are NULL on failure. The second tells apart the tables that topic.regex joins. */
+const char *names_topic(Arena *arena, const Options *options, const Table *table, Error *error);
+const char *names_origin(Arena *arena, const Options *options, const Table *table, Error *error);
 
 /* The topic, a dot and `kind`, as in prefix.schema.table.Value. */
 const char *names_record(Arena *arena, const Options *options, const char *topic, const char *kind);

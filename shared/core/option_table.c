@@ -1,5 +1,7 @@
 #include "core/option_table.h"
 
+#include "core/option_table_converter.h"
+
 /* clang-format off */
 #define SHAPES .flags = OPTION_SHAPES
 #define REQUIRED .flags = OPTION_REQUIRED
@@ -18,37 +20,26 @@
 #define WORD(name, member, value, all, ...) {STORED(name, OPTION_WORD, member), .default_value = (value), .choices = (all), .help = __VA_ARGS__}
 #define CHOICE_SET(name, member, value, all, ...) {STORED(name, OPTION_CHOICE_SET, member), .default_value = (value), .choices = (all), .help = __VA_ARGS__}
 #define PATTERNS(name, member, ...) {STORED(name, OPTION_PATTERNS, member), .help = __VA_ARGS__}
-#define FAMILY(name, member, text) {STORED(name, OPTION_FAMILY, member), .help = (text)}
+#define PATTERN(name, member, ...) {STORED(name, OPTION_PATTERN, member), .help = __VA_ARGS__}
+#define TOPIC(name, member, value, ...) {STORED(name, OPTION_TOPIC, member), .default_value = (value), .help = __VA_ARGS__}
+#define FAMILY(name, member, ...) {STORED(name, OPTION_FAMILY, member), .help = __VA_ARGS__}
 #define IGNORED(property, ...) {.name = (property), .kind = OPTION_IGNORED, .help = __VA_ARGS__}
 #define UNSUPPORTED(property, harmless, ...) {.name = (property), .kind = OPTION_UNSUPPORTED, .choices = (harmless), .help = __VA_ARGS__}
+#define REFUSED(property, harmless, ...) {.name = (property), .kind = OPTION_REFUSED, .choices = (harmless), .help = __VA_ARGS__}
 
-#define CONVERTER(side) \
-    CHOICE(#side ".converter", side.encoding, NULL, \
-           "io.confluent.connect.avro.AvroConverter|org.apache.kafka.connect.json.JsonConverter", \
-           "The format of each " #side ".", SHAPES), \
-    SECRET(#side ".converter.schema.registry.url", side.registry_url, \
-           "Avro: the Schema Registry. It may hold a user and password. Without a converter it means Avro."), \
-    BOOLEAN(#side ".converter.ignore.default.for.nullables", side.ignore_default_for_nullables, "true", \
-            "Avro: keep a NULL in a column that has a default.", SHAPES, .debezium_default = "false"), \
-    BOOLEAN(#side ".converter.replace.null.with.default", side.replace_null_with_default, "false", \
-            "JSON: write a column's default in place of NULL.", SHAPES, .debezium_default = "true"), \
-    BOOLEAN(#side ".converter.schemas.enable", side.schemas_enable, NULL, \
-            "JSON: overrides `schemas.enable`.", SHAPES), \
-    CHOICE(#side ".converter.decimal.format", side.decimal_format, "base64", "base64|numeric", \
-           "JSON: how a precise decimal is written.", SHAPES), \
-    UNSUPPORTED(#side ".converter.auto.register.schemas", "true", "using only schemas that are already registered"), \
-    UNSUPPORTED(#side ".converter.use.latest.version", "false", "encoding with a subject's latest schema"), \
-    UNSUPPORTED(#side ".converter." #side ".subject.name.strategy", \
-                "io.confluent.kafka.serializers.subject.TopicNameStrategy", "other subject names"), \
-    UNSUPPORTED(#side ".converter.basic.auth.*", "URL", "registry credentials outside the URL"), \
-    UNSUPPORTED(#side ".converter.bearer.auth.*", NULL, "registry credentials outside the URL"), \
-    UNSUPPORTED(#side ".converter.schema.registry.*", NULL, "registry credentials and TLS stores")
+#define NAMINGS(level) "io.debezium.schema." level "TopicNamingStrategy|io.debezium.schema." level \
+    "UnicodeTopicNamingStrategy|io.debezium.schema." level "RegexTopicNamingStrategy"
 
 #define NO_WORKER "there is no Kafka Connect worker"
 #define NO_QUEUE "records go straight to the destination, within producer.buffer.memory"
 #define SAFE_PRODUCER "the producer is always idempotent, waits for all replicas and never gives up on a record"
 #define NO_SNAPSHOT "it shapes a snapshot, and none is taken"
 #define NO_HISTORY "rows are decoded from the log's own description of them"
+#define NO_JVM "it tunes Debezium's own machinery"
+#define NO_JMX "there are no JMX metrics"
+#define NO_JDBC "there is no JDBC driver"
+#define NO_SIGNALS "it tunes signals, and none are read"
+#define JAVA_CLASS "it names a Java class, which Rowcast cannot run. Remove the property"
 #define KAFKA_SECURITY "TLS and SASL to Kafka"
 
 const OptionSpec OPTION_SPECS[] = {
@@ -59,7 +50,7 @@ const OptionSpec OPTION_SPECS[] = {
     WORD("connector.class", connector_class, NULL,
          "io.debezium.connector.mysql.MySqlConnector|io.debezium.connector.mariadb.MariaDbConnector",
          "The connector that events are named after. The default is the server's own.", MY),
-    TEXT("topic.prefix", topic_prefix, "rowcast", "Starts each topic's name. Only the plugin has the default.",
+    TOPIC("topic.prefix", topic_prefix, "rowcast", "Starts each topic's name. Only the plugin has the default.",
          .flags = OPTION_SHAPES | OPTION_REQUIRED),
     CHOICE("defaults", defaults, "rowcast", "rowcast|debezium",
            "`debezium` gives every property Debezium's default.", SHAPES),
@@ -67,6 +58,8 @@ const OptionSpec OPTION_SPECS[] = {
            "Must be set to `no_data`: snapshots are not supported yet."),
     INTEGER("errors.max.retries", max_retries, "-1", -1, INT32_MAX,
             "Reconnects in a row before a lost database connection ends the run; -1 has no limit."),
+    INTEGER("retriable.restart.connector.wait.ms", retry_wait_ms, "10000", 1, INT32_MAX,
+            "The longest pause between reconnects. The first ones come sooner."),
 
     HEADING("Database"),
     TEXT("database.hostname", database.hostname, NULL, "A host, or from `/` a Unix socket: its folder for PostgreSQL, its path for MySQL.", REQUIRED),
@@ -85,10 +78,18 @@ const OptionSpec OPTION_SPECS[] = {
     TEXT("database.sslkey", database.sslkey, NULL, "The client key's file."),
     SECRET("database.sslpassword", database.sslpassword, "The client key's password.", PG),
     TEXT("slot.name", database.slot_name, "debezium", "The replication slot, which the first run creates.", PG),
-    TEXT("publication.name", database.publication_name, "dbz_publication",
-         "None is needed. If it exists and limits what is published, the first run is refused.", PG),
-    CHOICE("publication.autocreate.mode", database.publication_mode, "all_tables", "all_tables|filtered|no_tables|disabled",
-           "`filtered` disregards the publication; `disabled` and `no_tables` require it.", PG),
+    BOOLEAN("slot.failover", database.failover_slot, "false", "Create the slot as a failover slot. It needs PostgreSQL 17.", PG),
+    BOOLEAN("slot.drop.on.stop", database.drop_slot_on_stop, "false",
+            "Drop the slot at an orderly stop. Changes until the next start are never sent.", PG),
+    CHOICE("lsn.flush.mode", database.flush_mode, "connector", "connector|connector_and_driver|manual",
+           "`manual` never advances the slot, so the server keeps its log until you do.", PG),
+    TEXT("replica.identity.autoset.values", database.identities_text, NULL,
+         "Replica identities to set at each start, as a list of `TABLE:FULL`, `:DEFAULT`, `:NOTHING` or `:INDEX NAME`.", PG),
+    TEXT("database.initial.statements", database.initial_statements, NULL,
+         "Statements for the connection that runs `heartbeat.action.query`, separated by `;`. `;;` is a semicolon."),
+    INTEGER("connect.timeout.ms", database.connect_timeout_ms, "15000", 1, INT32_MAX, "The longest wait for a connection."),
+    INTEGER("database.query.timeout.ms", database.query_timeout_ms, "600000", 0, INT32_MAX,
+            "The longest time that a statement of the config may take; 0 has no limit."),
     INTEGER("status.update.interval.ms", database.status_interval_ms, "10000", 1, INT32_MAX,
             "The longest time between reports to the server. Its `wal_sender_timeout` shortens it.", PG),
     INTEGER("source.silence.timeout.ms", database.silence_timeout_ms, "60000", 2000, INT32_MAX,
@@ -105,11 +106,39 @@ const OptionSpec OPTION_SPECS[] = {
     PATTERNS("column.exclude.list", column_exclude, "Keep all columns but these.", SHAPES),
     BOOLEAN("table.ignore.builtin", ignore_builtin_tables, "true",
             "Leave out the server's own schemas, and PostGIS's `spatial_ref_sys`.", SHAPES),
+    TEXT("publication.name", database.publication_name, "dbz_publication",
+         "None is needed. One that exists limits what is captured. The plugin alone has no default.", PG_SHAPES),
+    CHOICE("publication.autocreate.mode", database.publication_mode, "all_tables", "all_tables|filtered|no_tables|disabled",
+           "`filtered` disregards the publication; `disabled` and `no_tables` require it.", PG_SHAPES),
+    BOOLEAN("publish.via.partition.root", via_partition_root, "false",
+            "Send the rows of partitions under their root table. A publication's own setting wins.", PG_SHAPES),
+    CHOICE("slot.stream.params", origin_filter, "origin=any", "origin=any|origin=none",
+           "`origin=none` leaves out what logical replication wrote.", PG_SHAPES),
+    PATTERNS("message.prefix.include.list", message_include, "Send only the logical decoding messages with these prefixes.", PG_SHAPES),
+    PATTERNS("message.prefix.exclude.list", message_exclude, "Send all messages but these.", PG_SHAPES),
+    INTEGER("guardrail.collections.max", table_count_max, "0", 0, INT32_MAX, "The most tables that a start expects to capture; 0 has no limit."),
+    CHOICE("guardrail.collections.limit.action", guardrail_action, "warn", "warn|fail", "What more tables than that cause."),
+
+    HEADING("Keys and masks"),
+    TEXT("message.key.columns", keys_text, NULL, "Keys of your own, as patterns: `TABLE:COLUMN,COLUMN;TABLE:COLUMN`.", SHAPES),
+    FAMILY("column.mask.*", mask_properties,
+           "`with.N.chars` sends N asterisks for these columns. `hash.ALGORITHM.with.salt.SALT` sends a hash of the text's "
+           "Java serialization, and `hash.v2.ALGORITHM.with.salt.SALT` one of the text.", SHAPES),
+    FAMILY("column.truncate.*", mask_properties, "`to.N.chars` cuts these columns to N UTF-16 units, or bytes.", SHAPES),
 
     HEADING("Records"),
     BOOLEAN("tombstones.on.delete", tombstones_on_delete, "true", "Follow each delete with a null value under its key.", SHAPES),
     CHOICE_SET("skipped.operations", skipped_operations, "none", "c|u|d|t",
                "A list of creates, updates, deletes and truncates to leave out, or `none`.", SHAPES, .debezium_default = "t"),
+    BOOLEAN("skip.messages.without.change", skip_unchanged, "false",
+            "Leave out an update that changes no column that is sent. It needs the whole old row.", SHAPES),
+    BOOLEAN("provide.transaction.metadata", transaction_metadata, "false",
+            "Number the events of each transaction, and send its BEGIN and END.", SHAPES),
+    INTEGER("heartbeat.interval.ms", heartbeat_interval_ms, "0", 0, INT32_MAX,
+            "The time between heartbeat records; 0 sends none. The position advances without them."),
+    TEXT("heartbeat.action.query", heartbeat_query, NULL, "A statement to run with each heartbeat."),
+    INTEGER("xmin.fetch.interval.ms", xmin_interval_ms, "0", 0, INT32_MAX,
+            "Above 0, `source.xmin` is the slot's `catalog_xmin`.", PG_SHAPES),
     BOOLEAN("extended.headers.enabled", extended_headers, "false",
             "Add the four `__debezium.context.*` headers.", SHAPES, .debezium_default = "true"),
     BOOLEAN("include.schema.changes", include_schema_changes, "true", "Send DDL to the topic that is named like the prefix.", MY_SHAPES),
@@ -117,21 +146,34 @@ const OptionSpec OPTION_SPECS[] = {
             "Send only the DDL of captured tables.", MY_SHAPES),
     BOOLEAN("schema.history.internal.store.only.captured.databases.ddl", only_captured_databases_ddl, "false",
             "Send only the DDL of captured databases.", MY_SHAPES),
-    TEXT("topic.delimiter", topic_delimiter, ".", "Joins the prefix, the schema and the table.", SHAPES),
+
+    HEADING("Names"),
+    CHOICE("topic.naming.strategy", topics.naming, "SchemaTopicNamingStrategy", NAMINGS("Schema") "|" NAMINGS("Default"),
+           "`Default` leaves the schema out. `Unicode` escapes what Kafka forbids, and `Regex` applies `topic.regex`.", PG_SHAPES),
+    CHOICE("topic.naming.strategy", topics.naming, "DefaultTopicNamingStrategy", NAMINGS("Default") "|" NAMINGS("Schema"),
+           "`Schema` leaves the database out. `Unicode` escapes what Kafka forbids, and `Regex` applies `topic.regex`.", MY_SHAPES),
+    TOPIC("topic.delimiter", topics.delimiter, ".", "Joins the parts of a topic's name.", SHAPES),
+    PATTERN("topic.regex", topics.regex, "The topics to rename.", SHAPES),
+    TEXT("topic.replacement", topics.replacement, NULL, "Their new name, in which `$1` is a group.", SHAPES),
+    BOOLEAN("topic.key.enforce.uniqueness", topics.adds_key_field, "true", "With `topic.regex`, add the old topic to each key.", SHAPES),
+    TEXT("topic.key.field.name", topics.key_field, "__dbz__physicalTableIdentifier", "The field that holds it.", SHAPES),
+    PATTERN("topic.key.field.regex", topics.key_regex, "Rewrites that field's value.", SHAPES),
+    TEXT("topic.key.field.replacement", topics.key_replacement, NULL, "The value that it gets.", SHAPES),
+    TOPIC("topic.transaction", topics.transaction, "transaction", "Follows the prefix in the transaction topic.", SHAPES),
+    TOPIC("topic.heartbeat.prefix", topics.heartbeat_prefix, "__debezium-heartbeat", "Precedes the prefix in the heartbeat topic."),
+    TOPIC("topic.heartbeat.name", topics.heartbeat_name, NULL, "The heartbeat topic's whole name."),
     CHOICE("schema.name.adjustment.mode", schema_name_mode, "auto", "auto|none|avro|avro_unicode",
            "`auto` escapes only what Avro forbids, and only with Avro.", SHAPES, .debezium_default = "none"),
     CHOICE("field.name.adjustment.mode", field_name_mode, "auto", "auto|none|avro|avro_unicode",
            "The same, for column names.", SHAPES, .debezium_default = "none"),
-    CHOICE("event.processing.failure.handling.mode", processing_failure_mode, "fail", "fail|warn|skip",
-           "For a change whose key or rows are not in the log: stop, or drop it with or without a warning.", SHAPES),
 
     HEADING("Types"),
     CHOICE("decimal.handling.mode", decimal_mode, "precise", "precise|double|string", "For decimals and money.", SHAPES),
     CHOICE("time.precision.mode", time_mode, "adaptive",
-           "adaptive|adaptive_time_microseconds|connect|microseconds|nanoseconds|isostring",
+           "adaptive|adaptive_time_microseconds|connect|microseconds|nanoseconds|isostring|structured",
            "For dates, and for times and timestamps without a zone.", PG_SHAPES),
     CHOICE("time.precision.mode", time_mode, "adaptive_time_microseconds",
-           "adaptive|adaptive_time_microseconds|connect|microseconds|nanoseconds|isostring",
+           "adaptive|adaptive_time_microseconds|connect|microseconds|nanoseconds|isostring|structured",
            "For DATE, TIME and DATETIME.", MY_SHAPES),
     BOOLEAN("enable.time.adjuster", adjust_years, "false", "Move the years below 100 to 1970 to 2069.", MY_SHAPES,
             .debezium_default = "true"),
@@ -140,28 +182,39 @@ const OptionSpec OPTION_SPECS[] = {
     CHOICE("binary.handling.mode", binary_mode, "bytes", "bytes|base64|base64-url-safe|hex",
            "For binary and unknown types.", SHAPES),
     CHOICE("interval.handling.mode", interval_mode, "numeric", "numeric|string", "Microseconds, or ISO 8601 text.", PG_SHAPES),
+    CHOICE("hstore.handling.mode", hstore_mode, "json", "json|map", "JSON text, or a map.", PG_SHAPES),
     INTEGER("money.fraction.digits", money_fraction_digits, "2", 0, 18,
             "The scale of precise money. Amounts are rounded to it only if it is set.", PG_SHAPES),
     BOOLEAN("include.unknown.datatypes", include_unknown_types, "true",
             "Send a column of any other type as the bytes of its text form.", PG_SHAPES, .debezium_default = "false"),
+    PATTERNS("column.text.form.list", text_form_columns,
+             "Send these columns that way whatever their type, as for arrays of several dimensions.", PG_SHAPES),
+    PATTERNS("column.propagate.source.type", propagated_columns, "Put the declared type of these columns in their schemas.", SHAPES),
+    PATTERNS("datatype.propagate.source.type", propagated_types, "The same by type, as the table's name and `.TYPE`.", SHAPES),
+    BOOLEAN("include.schema.comments", include_comments, "false", "Put the comments of columns in their schemas.", MY_SHAPES),
     TEXT("unavailable.value.placeholder", placeholder_text, "__debezium_unavailable_value",
          "Stands for an unchanged large value that the log does not repeat. May be `hex:` and bytes.", SHAPES),
+
+    HEADING("Failures"),
     CHOICE("event.converting.failure.handling.mode", converting_failure_mode, "fail", "fail|warn|skip",
            "For a value that its mode cannot carry: stop, or send NULL with or without a warning.", SHAPES,
            .debezium_default = "warn"),
+    CHOICE("event.processing.failure.handling.mode", processing_failure_mode, "fail", "fail|warn|skip",
+           "For a change whose key or rows are not in the log: stop, or drop it with or without a warning.", SHAPES),
+    CHOICE("errors.tolerance", tolerance, "none", "none|all", "`all` sends a change that cannot be converted to the topic below.", SHAPES),
+    TOPIC("errors.deadletterqueue.topic.name", dead_letter_topic, NULL, "The dead-letter topic.", SHAPES),
 
     HEADING("Format"),
     CHOICE("format", format, NULL, "avro|json", "What `--format` sets. It overrides both converters.", SHAPES),
     BOOLEAN("schemas.enable", schemas_enable, NULL,
             "JSON: wrap keys and values as `{\"schema\", \"payload\"}`. On with JsonConverter, off with `format`.", SHAPES),
-    CONVERTER(key),
-    CONVERTER(value),
+    CONVERTERS,
 
     HEADING("Destination"),
     TEXT("bootstrap.servers", kafka.bootstrap_servers, NULL, "Kafka's brokers, as a list of `host:port`."),
     INTEGER("kafka.start.timeout.ms", kafka.start_timeout_ms, "15000", 100, INT32_MAX,
             "How long a start waits for a broker. Once running, Rowcast waits without limit."),
-    TEXT("position.topic", kafka.position_topic, "rowcast-offsets", "The compacted topic that holds positions."),
+    TOPIC("position.topic", kafka.position_topic, "rowcast-offsets", "The compacted topic that holds positions."),
     INTEGER("offset.storage.replication.factor", kafka.position_replication_factor, "-1", -1, INT16_MAX,
             "For creating that topic; -1 is the broker's default."),
     TEXT("offset.storage.file.filename", position_file, NULL,
@@ -198,6 +251,43 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("database.tcpKeepAlive", "TCP keepalive is always on"),
     IGNORED("snapshot.*", NO_SNAPSHOT),
     IGNORED("incremental.snapshot.*", NO_SNAPSHOT),
+    IGNORED("legacy.snapshot.*", NO_SNAPSHOT),
+    IGNORED("streaming.delay.ms", NO_SNAPSHOT),
+    IGNORED("query.fetch.size", NO_SNAPSHOT),
+    IGNORED("read.only", NO_SNAPSHOT),
+    IGNORED("min.row.count.to.stream.results", NO_SNAPSHOT, MY),
+    IGNORED("signal.poll.interval.ms", NO_SIGNALS),
+    IGNORED("signal.emit.*", NO_SIGNALS),
+    IGNORED("notification.*", "no channel of notifications is on"),
+    IGNORED("openlineage.*", "OpenLineage is off"),
+    IGNORED("include.schema.comments", "Debezium sends no comments of PostgreSQL either", PG),
+    IGNORED("offset.mismatch.strategy", "a slot that is ahead of the position always stops the run", PG),
+    IGNORED("lsn.flush.timeout.*", "a report to the server is not waited for", PG),
+    IGNORED("slot.max.retries", "reconnects follow errors.max.retries", PG),
+    IGNORED("slot.retry.delay.ms", "reconnects follow retriable.restart.connector.wait.ms", PG),
+    IGNORED("binlog.net.*", "Rowcast sets the timeouts of its connection; see source.silence.timeout.ms", MY),
+    IGNORED("resolve.create.table.like.schema", NO_HISTORY, MY),
+    IGNORED("use.nongraceful.disconnect", NO_JVM, MY),
+    IGNORED("database.jdbc.driver", NO_JDBC, MY),
+    IGNORED("database.protocol", NO_JDBC, MY),
+    IGNORED("connection.validation.timeout.ms", NO_JVM),
+    IGNORED("executor.shutdown.timeout.ms", NO_JVM),
+    IGNORED("memory.management.*", NO_JVM),
+    IGNORED("topic.cache.size", NO_JVM),
+    IGNORED("internal.*", NO_JVM),
+    IGNORED("custom.metric.tags", NO_JMX),
+    IGNORED("statistics.metrics.enabled", NO_JMX),
+    IGNORED("custom.sanitize.pattern", "the config is never logged"),
+    IGNORED("errors.retry.*", "Kafka and the registry are waited for without limit"),
+    IGNORED("errors.deadletterqueue.*", "dead letters always have their headers, and topic.creation.* makes their topic"),
+    IGNORED("transaction.boundary*", "Kafka's transactions are not used"),
+    IGNORED("offsets.storage.topic", "Debezium's offsets are never written; see position.topic"),
+    IGNORED("config.action.reload", NO_WORKER),
+    IGNORED("tasks.max.enforce", NO_WORKER),
+    IGNORED("connector.plugin.version", NO_WORKER),
+    IGNORED("key.converter.plugin.version", NO_WORKER),
+    IGNORED("value.converter.plugin.version", NO_WORKER),
+    IGNORED("header.converter.plugin.version", NO_WORKER),
     IGNORED("producer.acks", SAFE_PRODUCER),
     IGNORED("producer.enable.idempotence", SAFE_PRODUCER),
     IGNORED("producer.retries", SAFE_PRODUCER),
@@ -225,36 +315,11 @@ const OptionSpec OPTION_SPECS[] = {
     UNSUPPORTED("transforms*", NULL, "transforms"),
     UNSUPPORTED("predicates*", NULL, "transforms"),
     UNSUPPORTED("converters", NULL, "custom type converters"),
-    UNSUPPORTED("header.converter", "org.apache.kafka.connect.storage.SimpleHeaderConverter", "other header formats"),
-    UNSUPPORTED("message.key.columns", NULL, "custom keys"),
-    UNSUPPORTED("message.prefix.*", NULL, "logical decoding messages", PG),
-    UNSUPPORTED("column.mask.*", NULL, "column masks"),
-    UNSUPPORTED("column.truncate.*", NULL, "column truncation"),
-    UNSUPPORTED("column.propagate.source.type", NULL, "source types in schemas"),
-    UNSUPPORTED("datatype.propagate.source.type", NULL, "source types in schemas"),
-    UNSUPPORTED("include.schema.comments", "false", "comments in schemas"),
-    UNSUPPORTED("hstore.handling.mode", NULL, "hstore as JSON or a map", PG),
-    UNSUPPORTED("skip.messages.without.change", "false", "dropping updates that change nothing"),
-    UNSUPPORTED("provide.transaction.metadata", "false", "transaction metadata"),
-    UNSUPPORTED("heartbeat.*", "0", "heartbeat records (the slot advances without them)"),
-    UNSUPPORTED("topic.heartbeat.*", NULL, "heartbeat records (the slot advances without them)"),
-    UNSUPPORTED("topic.transaction", "transaction", "transaction metadata"),
-    UNSUPPORTED("topic.naming.strategy", "io.debezium.schema.SchemaTopicNamingStrategy", "other topic names", PG),
-    UNSUPPORTED("topic.naming.strategy", "io.debezium.schema.DefaultTopicNamingStrategy", "other topic names", MY),
     UNSUPPORTED("include.query", "false", "the statement in source.query", MY),
     UNSUPPORTED("gtid.source.*", NULL, "choosing changes by their origin", MY),
     UNSUPPORTED("database.connectionTimeZone", "UTC", "a time zone for the connection (TIMESTAMP is always sent in UTC)", MY),
     UNSUPPORTED("event.deserialization.failure.handling.mode", "fail", "passing over events that cannot be read", MY),
-    UNSUPPORTED("database.ssl.*", NULL, "Java's key stores (use database.sslrootcert, database.sslcert and database.sslkey)", MY),
-    UNSUPPORTED("signal.*", NULL, "signals"),
-    UNSUPPORTED("publish.via.partition.root", "false", "one topic for all partitions", PG),
-    UNSUPPORTED("replica.identity.autoset.values", NULL, "setting replica identities", PG),
-    UNSUPPORTED("xmin.fetch.interval.ms", "0", "source.xmin", PG),
-    UNSUPPORTED("slot.drop.on.stop", "false", "dropping the slot", PG),
-    UNSUPPORTED("slot.failover", "false", "failover slots", PG),
-    UNSUPPORTED("database.initial.statements", NULL, "statements at connection"),
-    UNSUPPORTED("errors.tolerance", "none", "a dead-letter topic"),
-    UNSUPPORTED("errors.deadletterqueue.*", NULL, "a dead-letter topic"),
+    UNSUPPORTED("signal.*", "source", "signals, which start snapshots"),
     UNSUPPORTED("exactly.once.support", "requested", "exactly-once delivery"),
     UNSUPPORTED("exactly.once.source.support", "disabled", "exactly-once delivery"),
     UNSUPPORTED("security.protocol", "PLAINTEXT", KAFKA_SECURITY),
@@ -263,6 +328,18 @@ const OptionSpec OPTION_SPECS[] = {
     UNSUPPORTED("producer.security.protocol", "PLAINTEXT", KAFKA_SECURITY),
     UNSUPPORTED("producer.ssl.*", NULL, KAFKA_SECURITY),
     UNSUPPORTED("producer.sasl.*", NULL, KAFKA_SECURITY),
+
+    REFUSED("post.processors", NULL, JAVA_CLASS ". For unchanged large values, log whole old rows instead of selecting them again"),
+    REFUSED("sourceinfo.struct.maker",
+            "io.debezium.connector.postgresql.PostgresSourceInfoStructMaker|io.debezium.connector.mysql.MySqlSourceInfoStructMaker|"
+            "io.debezium.connector.mariadb.MariaDbSourceInfoStructMaker", JAVA_CLASS),
+    REFUSED("transaction.metadata.factory", "io.debezium.pipeline.txmetadata.DefaultTransactionMetadataFactory", JAVA_CLASS),
+    REFUSED("database.sslfactory", "org.postgresql.ssl.LibPQFactory", JAVA_CLASS ", and choose the checks with database.sslmode", PG),
+    REFUSED("database.ssl.*", NULL, "Java's key stores cannot be read. Export them with keytool -exportcert -rfc or openssl pkcs12, "
+            "and use database.sslrootcert, database.sslcert and database.sslkey", MY),
+    REFUSED("openlineage.integration.enabled", "false", "it needs OpenLineage's Java client. Remove the property"),
+    REFUSED("notification.enabled.channels", NULL, "notifications tell of snapshots, and none is taken. Remove the property"),
+    REFUSED("source.struct.version", "v2", "the source block of Debezium 0.9 is gone from Debezium too. Remove the property"),
 };
 
 const OptionAlias OPTION_ALIASES[] = {
@@ -281,6 +358,12 @@ const OptionAlias OPTION_ALIASES[] = {
     {"column.whitelist", NULL, "column.include.list", NULL, 0},
     {"column.blacklist", NULL, "column.exclude.list", NULL, 0},
     {"toasted.value.placeholder", NULL, "unavailable.value.placeholder", NULL, 0},
+    {"heartbeat.topics.prefix", NULL, "topic.heartbeat.prefix", NULL, 0},
+    {"transaction.topic", NULL, "topic.transaction", NULL, 0},
+    {"truncate.handling.mode", "include", "skipped.operations", "none", 0},
+    {"truncate.handling.mode", "skip", "skipped.operations", "t", 0},
+    {"flush.lsn.source", "true", "lsn.flush.mode", "connector", OPTION_ONLY_POSTGRESQL},
+    {"flush.lsn.source", "false", "lsn.flush.mode", "manual", OPTION_ONLY_POSTGRESQL},
     {"sanitize.field.names", "true", "field.name.adjustment.mode", "avro", 0},
     {"sanitize.field.names", "false", "field.name.adjustment.mode", "none", 0},
     {"snapshot.mode", "never", "snapshot.mode", "no_data", OPTION_ONLY_POSTGRESQL},

@@ -14,10 +14,13 @@ typedef enum OptionKind {
     OPTION_WORD,       /* one of `choices`, stored as text */
     OPTION_CHOICE_SET, /* a list of `choices` or "none", stored as bits */
     OPTION_PATTERNS,
-    OPTION_FAMILY,      /* all properties under a prefix, stored without it */
-    OPTION_IGNORED,     /* has no meaning here; `help` says why */
-    OPTION_UNSUPPORTED, /* refused, unless it is empty or one of `choices`; `help` names the feature
-                         */
+    OPTION_PATTERN, /* one, in which commas and letter case count */
+    OPTION_TOPIC,   /* text that is part of a topic's name */
+    OPTION_FAMILY,  /* all properties under a prefix, stored with it */
+    OPTION_IGNORED, /* has no meaning here; `help` says why */
+    /* These two are refused, unless they are empty or one of `choices`. */
+    OPTION_UNSUPPORTED, /* `help` names the feature that is still to come */
+    OPTION_REFUSED,     /* `help` says why, and what to do */
 } OptionKind;
 
 typedef enum OptionFlag {

@@ -61,8 +61,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 static void refuse_unknown(Parser *parser, const char *name)
 {
-    /* A line that lost its key may be a secret, so only what looks like a name is shown. */
-    size_t shown = strspn(name, TOPIC_CHARACTERS);
+    int shown = property_shown_length(name);
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
@@ -73,8 +72,7 @@ static void refuse_unknown(Parser *parser, const char *name)
             nearest = OPTION_SPECS[i].name;
         }
     }
-    MISTAKE(parser, "Unknown property \"%.*s%s\". The nearest known one is \"%s\".",
-            (int)(shown < NAME_COMPARED_MAX ? shown : NAME_COMPARED_MAX), name,
+    MISTAKE(parser, "Unknown property \"%.*s%s\". The nearest known one is \"%s\".", shown, name,
             name[shown] ? "..." : "", nearest);
 }
 
@@ -149,6 +147,19 @@ static bool store_integer(Parser *parser, const OptionSpec *spec, const char *va
     return false;
 }
 
+static bool store_topic_part(Parser *parser, const OptionSpec *spec, const char *value,
+                             const char **member)
+{
+    if (value[strspn(value, TOPIC_CHARACTERS)] == '\0') {
+        *member = value;
+        return true;
+    }
+    MISTAKE(parser,
+            "%s: \"%s\" may hold only ASCII letters, digits, dots, hyphens and underscores.",
+            spec->name, value);
+    return false;
+}
+
 static bool store(Parser *parser, const OptionSpec *spec, const char *value)
 {
     void *member = (char *)parser->options + spec->offset;
@@ -161,6 +172,11 @@ static bool store(Parser *parser, const OptionSpec *spec, const char *value)
         return store_choice_set(parser, spec, value, member);
     case OPTION_INTEGER:
         return store_integer(parser, spec, value, member);
+    case OPTION_PATTERN:
+        pattern_compile(parser->arena, spec->name, value, member, parser->error);
+        return true;
+    case OPTION_TOPIC:
+        return store_topic_part(parser, spec, value, member);
     case OPTION_PATTERNS:
         patterns_compile(parser->arena, spec->name, value, true, member, parser->error);
         return true;
@@ -215,6 +231,12 @@ static void choose(Parser *parser, const OptionSpec *spec, Property property, co
     parser->spellings[index] = spelling;
 }
 
+static void note_ignored(Parser *parser, const char *name, const char *reason)
+{
+    if (!properties_find(&parser->options->ignored, name))
+        properties_add(parser->arena, &parser->options->ignored, (Property){name, reason, 0});
+}
+
 static void sort_property(Parser *parser, const Property *written, const Properties *all)
 {
     Property property = modernize(parser, *written);
@@ -222,21 +244,22 @@ static void sort_property(Parser *parser, const Property *written, const Propert
     Bytes spelling;
     if (!spec) {
         refuse_unknown(parser, property.name);
-    } else if (spec->kind == OPTION_UNSUPPORTED) {
+    } else if (spec->kind == OPTION_UNSUPPORTED || spec->kind == OPTION_REFUSED) {
         bool overridden = properties_find(all, written->name) != written->value;
         if (!overridden && *property.value && find_choice(spec, property.value, &spelling) < 0)
-            MISTAKE(parser, "%s: not supported yet: %s. Remove the property.", property.name,
-                    spec->help);
+            MISTAKE(parser,
+                    spec->kind == OPTION_REFUSED
+                        ? "%s: %s."
+                        : "%s: not supported yet: %s. Remove the property.",
+                    property.name, spec->help);
     } else if (parser->scope == SCOPE_PLUGIN && !(spec->flags & OPTION_SHAPES)) {
         MISTAKE(parser,
                 "%s does not shape the output, so the plugin does not take it. Remove the option.",
                 property.name);
     } else if (spec->kind == OPTION_IGNORED) {
-        if (!properties_find(&parser->options->ignored, property.name))
-            properties_add(parser->arena, &parser->options->ignored,
-                           (Property){property.name, spec->help, 0});
+        note_ignored(parser, property.name, spec->help);
     } else if (spec->kind == OPTION_FAMILY) {
-        property.name += strcspn(spec->name, "*");
+
         properties_add(parser->arena, (Properties *)((char *)parser->options + spec->offset),
                        property);
     } else {
@@ -315,12 +338,54 @@ static void check_lists(Parser *parser, const PatternList *include, const Patter
                 exclude->property);
 }
 
-static void check_topic_part(Parser *parser, const char *name, const char *value)
+static void check_replacement(Parser *parser, const PatternList *regex, const char *replacement)
 {
-    if (value[strspn(value, TOPIC_CHARACTERS)] != '\0')
-        MISTAKE(parser,
-                "%s: \"%s\" may hold only ASCII letters, digits, dots, hyphens and underscores.",
-                name, value);
+    if (replacement)
+        pattern_check_replacement(parser->arena, regex, replacement, parser->error);
+    else if (regex->count > 0)
+        MISTAKE(parser, "%s needs its replacement too.", regex->property);
+}
+
+static void derive_topics(Parser *parser, TopicOptions *topics)
+{
+    bool by_regex = topics->naming == TOPICS_REGEX || topics->naming == TOPICS_REGEX_WITHOUT_SCHEMA;
+    if (by_regex != options_is_given(parser->options, &topics->regex))
+        MISTAKE(parser, "topic.regex and a topic.naming.strategy with Regex in its name need each "
+                        "other. Set both, or neither.");
+    topics->adds_key_field = topics->adds_key_field && by_regex;
+    check_replacement(parser, &topics->regex, topics->replacement);
+    check_replacement(parser, &topics->key_regex, topics->key_replacement);
+}
+
+static void derive_dead_letters(Parser *parser)
+{
+    Options *options = parser->options;
+    if (options->tolerance == TOLERANCE_ALL && !options->dead_letter_topic)
+        note_ignored(parser, "errors.tolerance",
+                     "without errors.deadletterqueue.topic.name a change would be lost");
+    if (options->tolerance == TOLERANCE_NONE && options->dead_letter_topic) {
+        note_ignored(parser, "errors.deadletterqueue.topic.name", "errors.tolerance is not all");
+        options->dead_letter_topic = NULL;
+    }
+}
+
+static void derive_rules(Parser *parser)
+{
+    Options *options = parser->options;
+    options->masks = rules_parse_masks(parser->arena, &options->mask_properties, &options->shaping,
+                                       parser->error);
+    options->keys = rules_parse_keys(parser->arena, options->keys_text, parser->error);
+    options->database.identities =
+        rules_parse_identities(parser->arena, options->database.identities_text, parser->error);
+}
+
+Properties options_shaping_without(Arena *arena, const Options *options, const char *name)
+{
+    Properties rest = {0};
+    for (size_t i = 0; i < options->shaping.count; i++)
+        if (strcmp(options->shaping.items[i].name, name) != 0)
+            properties_add(arena, &rest, options->shaping.items[i]);
+    return rest;
 }
 
 static bool check_input(Parser *parser, const Properties *properties)
@@ -332,7 +397,7 @@ static bool check_input(Parser *parser, const Properties *properties)
         size += name.length + value.length;
         if (!utf8_is_valid(name) || !utf8_is_valid(value)) {
             MISTAKE(parser, "The property %.*s is not in UTF-8. Save or type it as UTF-8.",
-                    (int)utf8_valid_prefix(name), name.data);
+                    property_shown_length(name.data), name.data);
             return false;
         }
     }
@@ -362,7 +427,8 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
     check_lists(&parser, &options->schema_include, &options->schema_exclude);
     check_lists(&parser, &options->table_include, &options->table_exclude);
     check_lists(&parser, &options->column_include, &options->column_exclude);
-    check_topic_part(&parser, "topic.prefix", options->topic_prefix);
-    check_topic_part(&parser, "topic.delimiter", options->topic_delimiter);
-    check_topic_part(&parser, "position.topic", options->kafka.position_topic);
+    check_lists(&parser, &options->message_include, &options->message_exclude);
+    derive_topics(&parser, &options->topics);
+    derive_dead_letters(&parser);
+    derive_rules(&parser);
 }

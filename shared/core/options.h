@@ -1,13 +1,11 @@
 /* A config, understood. option_table.c declares the property behind each member. */
 #pragma once
 
-#include "core/pattern.h"
-#include "core/properties.h"
+#include "core/converter_options.h"
+#include "core/rules.h"
 
 /* The values of each choice are in the order of its declaration. */
-typedef enum Encoding { ENCODING_AVRO, ENCODING_JSON } Encoding;
 typedef enum Defaults { DEFAULTS_ROWCAST, DEFAULTS_DEBEZIUM } Defaults;
-typedef enum DecimalFormat { DECIMAL_AS_BASE64, DECIMAL_AS_NUMBER } DecimalFormat;
 typedef enum DecimalMode { DECIMAL_PRECISE, DECIMAL_DOUBLE, DECIMAL_STRING } DecimalMode;
 typedef enum BinaryMode {
     BINARY_BYTES,
@@ -24,6 +22,19 @@ typedef enum TlsMode {
     TLS_VERIFY_IDENTITY
 } TlsMode;
 typedef enum IntervalMode { INTERVAL_NUMERIC, INTERVAL_STRING } IntervalMode;
+typedef enum HstoreMode { HSTORE_JSON, HSTORE_MAP } HstoreMode;
+typedef enum Tolerance { TOLERANCE_NONE, TOLERANCE_ALL } Tolerance;
+typedef enum GuardrailAction { GUARDRAIL_WARN, GUARDRAIL_FAIL } GuardrailAction;
+typedef enum FlushMode { FLUSH_CONNECTOR, FLUSH_CONNECTOR_AND_DRIVER, FLUSH_MANUAL } FlushMode;
+typedef enum OriginFilter { ORIGIN_ANY, ORIGIN_NONE } OriginFilter;
+typedef enum TopicNaming {
+    TOPICS_PLAIN,
+    TOPICS_UNICODE,
+    TOPICS_REGEX,
+    TOPICS_PLAIN_WITHOUT_SCHEMA,
+    TOPICS_UNICODE_WITHOUT_SCHEMA,
+    TOPICS_REGEX_WITHOUT_SCHEMA,
+} TopicNaming;
 typedef enum FailureMode { FAILURE_FAIL, FAILURE_WARN, FAILURE_SKIP } FailureMode;
 typedef enum NameMode { NAMES_AUTO, NAMES_NONE, NAMES_AVRO, NAMES_AVRO_UNICODE } NameMode;
 typedef enum PublicationMode {
@@ -39,6 +50,7 @@ typedef enum TimeMode {
     TIME_MICROSECONDS,
     TIME_NANOSECONDS,
     TIME_ISOSTRING,
+    TIME_STRUCTURED,
 } TimeMode;
 typedef enum SnapshotMode {
     SNAPSHOT_INITIAL,
@@ -55,20 +67,6 @@ typedef enum Operation {
     OPERATION_TRUNCATE,
 } Operation;
 
-typedef struct ConverterOptions {
-    Encoding encoding;
-    bool schemas_enable;
-    DecimalFormat decimal_format;
-    bool replace_null_with_default;
-    bool ignore_default_for_nullables;
-    const char *registry_url;
-
-    /* Derived from the members above and `format`. */
-    bool encoding_is_stated;
-    bool null_becomes_default;
-    bool null_handling_is_stated;
-} ConverterOptions;
-
 typedef struct DatabaseOptions {
     const char *hostname;
     int64_t port;
@@ -83,6 +81,14 @@ typedef struct DatabaseOptions {
     const char *slot_name;
     const char *publication_name;
     PublicationMode publication_mode;
+    const char *identities_text;
+    TableRules identities;
+    bool drop_slot_on_stop;
+    bool failover_slot;
+    FlushMode flush_mode;
+    const char *initial_statements;
+    int64_t connect_timeout_ms;
+    int64_t query_timeout_ms;
     int64_t status_interval_ms;
     int64_t silence_timeout_ms;
     int64_t server_id;
@@ -103,6 +109,20 @@ typedef struct KafkaOptions {
     Properties topic_creation;
 } KafkaOptions;
 
+typedef struct TopicOptions {
+    TopicNaming naming;
+    const char *delimiter;
+    const char *transaction;
+    const char *heartbeat_prefix;
+    const char *heartbeat_name;
+    PatternList regex;
+    const char *replacement;
+    bool adds_key_field; /* false unless the naming is by `regex` */
+    const char *key_field;
+    PatternList key_regex;
+    const char *key_replacement;
+} TopicOptions;
+
 typedef struct Options {
     const char *name;
     const char *connector_class;
@@ -113,7 +133,7 @@ typedef struct Options {
     ConverterOptions value;
 
     const char *topic_prefix;
-    const char *topic_delimiter;
+    TopicOptions topics;
     NameMode schema_name_mode;
     NameMode field_name_mode;
 
@@ -123,10 +143,29 @@ typedef struct Options {
     PatternList table_exclude;
     PatternList column_include;
     PatternList column_exclude;
+    PatternList message_include;
+    PatternList message_exclude;
     bool ignore_builtin_tables;
+    bool via_partition_root;
+    OriginFilter origin_filter;
+    int64_t table_count_max;
+    GuardrailAction guardrail_action;
+
+    const char *keys_text;
+    TableRules keys;
+    Properties mask_properties;
+    MaskRules masks;
+    PatternList propagated_columns;
+    PatternList propagated_types;
+    bool include_comments;
 
     bool tombstones_on_delete;
     unsigned skipped_operations; /* a bit for each Operation */
+    bool skip_unchanged;
+    bool transaction_metadata;
+    int64_t heartbeat_interval_ms;
+    const char *heartbeat_query;
+    int64_t xmin_interval_ms;
     bool extended_headers;
     bool include_schema_changes;
     bool only_captured_tables_ddl;
@@ -136,17 +175,22 @@ typedef struct Options {
     TimeMode time_mode;
     BinaryMode binary_mode;
     IntervalMode interval_mode;
+    HstoreMode hstore_mode;
     UnsignedMode unsigned_mode;
     bool adjust_years;
     int64_t money_fraction_digits;
     bool include_unknown_types;
+    PatternList text_form_columns;
     const char *placeholder_text;
     Bytes placeholder; /* derived from the text, which may be hex */
     FailureMode converting_failure_mode;
     FailureMode processing_failure_mode;
+    Tolerance tolerance;
+    const char *dead_letter_topic; /* NULL unless `tolerance` lets it be used */
 
     SnapshotMode snapshot_mode;
     int64_t max_retries;
+    int64_t retry_wait_ms;
     int64_t position_interval_ms;
     const char *position_file;
     DatabaseOptions database;
@@ -166,6 +210,9 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
 
 /* Whether the user set the option behind `member`, a pointer into `options`. */
 bool options_is_given(const Options *options, const void *member);
+
+/* Takes a property out of `shaping`, as if the user had not given it. */
+Properties options_shaping_without(Arena *arena, const Options *options, const char *name);
 
 static inline bool options_skip(const Options *options, Operation operation)
 {

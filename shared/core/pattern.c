@@ -6,6 +6,7 @@
 #include <pcre2.h>
 
 enum { MATCH_STEPS_MAX = 1000000, MATCH_KILOBYTES_MAX = 8192 };
+#define WHOLE_NAME (PCRE2_ANCHORED | PCRE2_ENDANCHORED)
 
 typedef struct Pattern {
     const char *text;
@@ -28,30 +29,76 @@ static pcre2_general_context *context_of(Arena *arena)
     return pcre2_general_context_create(take_from_arena, leave_in_arena, arena);
 }
 
+static void add_pattern(Arena *arena, PatternList *patterns, const char *text, uint32_t flags,
+                        Error *error)
+{
+    int status;
+    PCRE2_SIZE offset;
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
+                                     flags | PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &status, &offset,
+                                     pcre2_compile_context_create(context_of(arena)));
+    if (code) {
+        *ARENA_PUSH(arena, patterns->patterns, patterns->count) = (Pattern){text, code};
+        return;
+    }
+    PCRE2_UCHAR reason[256];
+    pcre2_get_error_message(status, reason, sizeof reason);
+    error_add(error, ERROR_CONFIG,
+              "%s: \"%s\" is not a regular expression: %s. Any text is .* and a dot is \\.",
+              patterns->property, text, (const char *)reason);
+}
+
 void patterns_compile(Arena *arena, const char *property, const char *list, bool ignore_case,
                       PatternList *patterns, Error *error)
 {
     size_t count;
     const char **texts = text_split_list(arena, list, &count);
-    *patterns = (PatternList){property, ARENA_NEW(arena, Pattern, count), 0};
-    pcre2_compile_context *context = pcre2_compile_context_create(context_of(arena));
-    uint32_t flags = PCRE2_UTF | PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_NEVER_BACKSLASH_C |
-                     (ignore_case ? PCRE2_CASELESS : 0);
-    for (size_t i = 0; i < count; i++) {
-        int status;
-        PCRE2_SIZE offset;
-        pcre2_code *code = pcre2_compile((PCRE2_SPTR)texts[i], PCRE2_ZERO_TERMINATED, flags,
-                                         &status, &offset, context);
-        if (code) {
-            patterns->patterns[patterns->count++] = (Pattern){texts[i], code};
-            continue;
-        }
-        PCRE2_UCHAR reason[256];
-        pcre2_get_error_message(status, reason, sizeof reason);
-        error_add(error, ERROR_CONFIG,
-                  "%s: \"%s\" is not a regular expression: %s. Any text is .* and a dot is \\.",
-                  property, texts[i], (const char *)reason);
-    }
+    *patterns = (PatternList){.property = property};
+    for (size_t i = 0; i < count; i++)
+        add_pattern(arena, patterns, texts[i], ignore_case ? PCRE2_CASELESS : 0, error);
+}
+
+void pattern_compile(Arena *arena, const char *property, const char *text, PatternList *pattern,
+                     Error *error)
+{
+    *pattern = (PatternList){.property = property};
+    add_pattern(arena, pattern, text, 0, error);
+}
+
+const char *patterns_text(const PatternList *patterns, size_t index)
+{
+    return patterns->patterns[index].text;
+}
+
+typedef struct Matcher {
+    pcre2_match_data *data;
+    pcre2_match_context *limits;
+} Matcher;
+
+static Matcher matcher_new(Arena *scratch, uint32_t group_count)
+{
+    pcre2_general_context *general = context_of(scratch);
+    Matcher matcher = {pcre2_match_data_create(group_count + 1, general),
+                       pcre2_match_context_create(general)};
+    pcre2_set_match_limit(matcher.limits, MATCH_STEPS_MAX);
+    pcre2_set_heap_limit(matcher.limits, MATCH_KILOBYTES_MAX);
+    return matcher;
+}
+
+static Match try_pattern(Matcher matcher, const PatternList *patterns, size_t index,
+                         const char *name, uint32_t anchors, Error *error)
+{
+    const Pattern *pattern = &patterns->patterns[index];
+    int status = pcre2_match(pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, anchors,
+                             matcher.data, matcher.limits);
+    if (status >= 0 || status == PCRE2_ERROR_NOMATCH)
+        return status >= 0 ? MATCH_YES : MATCH_NO;
+    PCRE2_UCHAR reason[256];
+    pcre2_get_error_message(status, reason, sizeof reason);
+    error_set(error, ERROR_CONFIG,
+              "%s: matching \"%s\" against \"%s\" failed: %s. Simplify the pattern.",
+              patterns->property, pattern->text, name, (const char *)reason);
+    return MATCH_FAILED;
 }
 
 Match patterns_match(const PatternList *patterns, const char *name, Allocator allocator,
@@ -60,30 +107,94 @@ Match patterns_match(const PatternList *patterns, const char *name, Allocator al
     if (patterns->count == 0)
         return MATCH_NO;
     Arena scratch = {.allocator = allocator};
-    pcre2_general_context *general = context_of(&scratch);
-    pcre2_match_data *data = pcre2_match_data_create(1, general);
-    pcre2_match_context *limits = pcre2_match_context_create(general);
-    pcre2_set_match_limit(limits, MATCH_STEPS_MAX);
-    pcre2_set_heap_limit(limits, MATCH_KILOBYTES_MAX);
-
+    Matcher matcher = matcher_new(&scratch, 0);
     Match match = MATCH_NO;
-    for (size_t i = 0; i < patterns->count && match == MATCH_NO; i++) {
-        const Pattern *pattern = &patterns->patterns[i];
-        int status =
-            pcre2_match(pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, 0, data, limits);
-        if (status >= 0) {
-            match = MATCH_YES;
-        } else if (status != PCRE2_ERROR_NOMATCH) {
-            PCRE2_UCHAR reason[256];
-            pcre2_get_error_message(status, reason, sizeof reason);
-            error_set(error, ERROR_CONFIG,
-                      "%s: matching \"%s\" against \"%s\" failed: %s. Simplify the pattern.",
-                      patterns->property, pattern->text, name, (const char *)reason);
-            match = MATCH_FAILED;
-        }
-    }
+    for (size_t i = 0; i < patterns->count && match == MATCH_NO; i++)
+        match = try_pattern(matcher, patterns, i, name, WHOLE_NAME, error);
     arena_free(&scratch);
     return match;
+}
+
+/* A pattern that fails is reported where it is used. */
+void patterns_mark(const PatternList *patterns, const char *name, Allocator allocator, bool *marks)
+{
+    if (!memchr(marks, false, patterns->count))
+        return;
+    Error unused;
+    Arena scratch = {.allocator = allocator};
+    Matcher matcher = matcher_new(&scratch, 0);
+    for (size_t i = 0; i < patterns->count; i++)
+        marks[i] =
+            marks[i] || try_pattern(matcher, patterns, i, name, WHOLE_NAME, &unused) != MATCH_NO;
+    arena_free(&scratch);
+}
+
+static uint32_t group_count(const PatternList *pattern)
+{
+    uint32_t count;
+    pcre2_pattern_info(pattern->patterns->code, PCRE2_INFO_CAPTURECOUNT, &count);
+    return count;
+}
+
+/* Reads what follows a $: a {name}, or as many digits as still number a group. -1 if it is none. */
+static int take_group(Arena *arena, const PatternList *pattern, const char **at)
+{
+    const char *close = strchr(*at, '}');
+    if (**at == '{' && close) {
+        const char *name = arena_copy(arena, *at + 1, (size_t)(close - *at - 1));
+        *at = close + 1;
+        return pcre2_substring_number_from_name(pattern->patterns->code, (PCRE2_SPTR)name);
+    }
+    int group = -1;
+    for (; **at >= '0' && **at <= '9'; ++*at) {
+        int longer = (group < 0 ? 0 : group * 10) + **at - '0';
+        if (longer > (int)group_count(pattern))
+            break;
+        group = longer;
+    }
+    return group;
+}
+
+void pattern_check_replacement(Arena *arena, const PatternList *pattern, const char *replacement,
+                               Error *error)
+{
+    for (const char *at = replacement; pattern->count > 0 && *at;) {
+        char next = *at++;
+        if (next == '\\' ? !*at++ : next == '$' && take_group(arena, pattern, &at) < 0) {
+            error_add(error, ERROR_CONFIG,
+                      "%s: its replacement \"%s\" names a group that it lacks. A group is $1 or "
+                      "${name}, and a dollar sign is \\$.",
+                      pattern->property, replacement);
+            return;
+        }
+    }
+}
+
+const char *pattern_replace(Arena *arena, const PatternList *pattern, const char *name,
+                            const char *replacement, Error *error)
+{
+    Matcher matcher = matcher_new(arena, group_count(pattern));
+    Match match = try_pattern(matcher, pattern, 0, name, WHOLE_NAME, error);
+    if (match == MATCH_YES)
+        match = try_pattern(matcher, pattern, 0, name, PCRE2_ANCHORED, error);
+    if (match != MATCH_YES)
+        return match == MATCH_NO ? name : NULL;
+
+    const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(matcher.data);
+    ByteBuffer result = {.allocator = arena->allocator};
+    for (const char *at = replacement; *at;) {
+        if (*at != '$') {
+            at += *at == '\\';
+            buffer_put_byte(&result, *at++);
+            continue;
+        }
+        at++;
+        const PCRE2_SIZE *group = &bounds[2 * (size_t)take_group(arena, pattern, &at)];
+        if (group[0] < group[1])
+            buffer_put(&result, (Bytes){name + group[0], group[1] - group[0]});
+    }
+    buffer_put_text(&result, name + bounds[1]);
+    return buffer_move_to(&result, arena).data;
 }
 
 Match patterns_admit(const PatternList *include, const PatternList *exclude, const char *name,

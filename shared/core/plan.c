@@ -1,6 +1,7 @@
 #include "core/plan.h"
 
 #include "core/avro_writer.h"
+#include "core/column_rules.h"
 #include "core/header_writer.h"
 #include "core/json_writer.h"
 #include "core/names.h"
@@ -26,6 +27,7 @@ Planner planner_new(const Options *options, const Connector *connector, const ch
         .key_writer = writer_for(&options->key),
         .value_writer = writer_for(&options->value),
         .header_writer = header_writer(options->key.null_becomes_default),
+        .comparing_writer = avro_writer(false),
     };
 }
 
@@ -38,6 +40,24 @@ static const Column *as_hidden_key(TablePlan *plan, const Column *column)
     hidden->nullable = true;
     hidden->default_kind = DEFAULT_NONE;
     return hidden;
+}
+
+/* A placeholder in a key would send the row to another's place. */
+static const Mapping *in_key(Arena *arena, const Mapping *mapping)
+{
+    Mapping *copy = (Mapping *)arena_copy(arena, mapping, sizeof *mapping);
+    copy->placeholder =
+        (Cell){CELL_UNREADABLE, .reason = "it is part of the key, and the log does not repeat it. "
+                                          "Choose another key with message.key.columns"};
+    return copy;
+}
+
+static bool add_row_field(TablePlan *plan, ColumnField field, Error *error)
+{
+    TableLayout *layout = &plan->layout;
+    field.mapping = column_rules_apply(plan->arena, layout->table, field.mapping, error);
+    layout->row[layout->row_count++] = field;
+    return field.mapping != NULL;
 }
 
 static bool lay_out(TablePlan *plan, Arena *scratch, Error *error)
@@ -71,14 +91,15 @@ static bool lay_out(TablePlan *plan, Arena *scratch, Error *error)
     for (const size_t *column = table->key; column < table->key + table->key_count; column++)
         if (is_read[*column])
             layout->key[layout->key_count++] =
-                (ColumnField){names[*column], *column, mappings[*column]};
+                (ColumnField){names[*column], *column, in_key(plan->arena, mappings[*column])};
     for (size_t i = 0; i < table->column_count; i++)
-        if (is_read[i] && in_row[i])
-            layout->row[layout->row_count++] = (ColumnField){names[i], i, mappings[i]};
+        if (is_read[i] && in_row[i] &&
+            !add_row_field(plan, (ColumnField){names[i], i, mappings[i]}, error))
+            return false;
     return true;
 }
 
-TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error)
+TablePlan *plan_new_bare(Arena *arena, const Planner *planner, const Table *table)
 {
     TablePlan *plan = ARENA_NEW(arena, TablePlan, 1);
     plan->planner = planner;
@@ -88,13 +109,37 @@ TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Er
         .connector = planner->connector,
         .run_id = planner->run_id,
         .table = table,
-        .topic = names_topic(arena, planner->options, table),
     };
+    return plan;
+}
+
+static void compile_comparisons(TablePlan *plan, Arena *scratch, RowId row)
+{
+    const Planner *planner = plan->planner;
+    if (plan->layout.table->key_count > 0)
+        plan->key_text[row] = program_compile(plan->arena, scratch, &planner->header_writer,
+                                              envelope_key(scratch, &plan->layout, row));
+    if (planner->options->skip_unchanged)
+        plan->row_bytes[row] = program_compile(plan->arena, scratch, &planner->comparing_writer,
+                                               envelope_row(scratch, &plan->layout, row));
+}
+
+TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error)
+{
+    const Options *options = planner->options;
+    Table *keyed = (Table *)arena_copy(arena, table, sizeof *table);
+    TablePlan *plan = plan_new_bare(arena, planner, keyed);
+    TableLayout *layout = &plan->layout;
+    plan->tally_name = tally_name(arena_format(arena, "%s.%s", table->schema, table->name));
+
     Arena scratch = {.allocator = arena->allocator};
-    bool fits = lay_out(plan, &scratch, error);
-    for (RowId row = ROW_BEFORE; fits && table->key_count > 0 && row <= ROW_AFTER; row++)
-        plan->key_text[row] = program_compile(arena, &scratch, &planner->header_writer,
-                                              envelope_key(&scratch, &plan->layout, row));
+    bool fits = (layout->topic = names_topic(arena, options, table, error)) &&
+                (!options->topics.adds_key_field ||
+                 (layout->origin = names_origin(arena, options, table, error))) &&
+                column_rules_choose_key(arena, options, keyed, error) &&
+                lay_out(plan, &scratch, error);
+    for (RowId row = ROW_BEFORE; fits && row <= ROW_AFTER; row++)
+        compile_comparisons(plan, &scratch, row);
     arena_free(&scratch);
     return fits ? plan : NULL;
 }

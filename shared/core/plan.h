@@ -4,6 +4,7 @@
 #include "core/envelope.h"
 #include "core/frames.h"
 #include "core/program.h"
+#include "core/tally.h"
 
 /* What all plans of one stream share. */
 typedef struct Planner {
@@ -13,6 +14,7 @@ typedef struct Planner {
     Writer key_writer;
     Writer value_writer;
     Writer header_writer;
+    Writer comparing_writer;
 } Planner;
 
 typedef struct PlannedRoute {
@@ -40,8 +42,11 @@ typedef struct TablePlan {
     TableLayout layout;
     const bool *column_is_read; /* a source need not fill in the other cells */
     Program *key_text[2];       /* of ROW_BEFORE and ROW_AFTER; NULL without a key */
+    Program *row_bytes[2];      /* likewise; NULL unless updates are compared */
     const RecordPlan *records[RECORD_KIND_COUNT];
     PlannedRoute *routes;
+    TallyName tally_name;
+    struct TablePlan *dead_letters; /* made at the first failure */
 } TablePlan;
 
 /* `run_id` is a UUID that the host picks for each start. */
@@ -50,6 +55,9 @@ Planner planner_new(const Options *options, const Connector *connector, const ch
 /* The plan lives in `arena`, which it goes on using, and refers to `planner` and `table`. NULL
  * where the options do not fit the table. */
 TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error);
+
+/* For records that belong to no table. `table` has no columns, and names what `source` shows. */
+TablePlan *plan_new_bare(Arena *arena, const Planner *planner, const Table *table);
 
 const RecordPlan *plan_compile_draft(TablePlan *plan, Arena *scratch, const RecordDraft *draft);
 void plan_compile_record(TablePlan *plan, RecordKind kind);

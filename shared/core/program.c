@@ -70,7 +70,8 @@ static void compile(Compiler *compiler, const Shape *shape)
                                .mapping = shape->mapping,
                                .row = shape->row,
                                .index = (uint32_t)shape->index,
-                               .converts = shape->mapping && shape->mapping->convert,
+                               .converts = shape->mapping &&
+                                           (shape->mapping->convert || shape->mapping->rewrite),
                            });
         break;
     case SHAPE_STRUCT:
@@ -136,7 +137,8 @@ static bool put_converted(const Writer *writer, const Step *step, const Cell *ce
     if (reason) {
         if (!input->on_failure(input->context, step->mapping, reason))
             return false;
-        value = step->schema->optional ? cell_of_state(CELL_NULL) : *step->schema->default_value;
+        const Cell *fallback = step->schema->optional ? NULL : step->schema->default_value;
+        value = fallback ? *fallback : cell_of_state(CELL_NULL);
     }
     writer_put(writer, out, step->schema, step->mapping ? &value : cell, input->scratch);
     return true;

@@ -7,7 +7,7 @@
 typedef struct Program Program;
 
 /* Decides about a cell that could not be converted. False ends the run. True writes NULL instead,
- * or the default of a required field, which must then have one. */
+ * or the default of a required field. Only JSON can do without one. */
 typedef bool FailureHandler(void *context, const Mapping *mapping, const char *reason);
 
 typedef struct ProgramInput {

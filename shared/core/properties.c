@@ -2,6 +2,7 @@
 
 #include "core/utf8.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -21,6 +22,17 @@ const char *properties_find(const Properties *properties, const char *name)
     return found ? found->value : NULL;
 }
 
+int property_shown_length(const char *name)
+{
+    enum { SHOWN_MAX = 96 };
+    int length = 0;
+    while (length < SHOWN_MAX && name[length] &&
+           (isalnum((unsigned char)name[length]) || strchr("._-", name[length])) &&
+           !text_starts_with_any_case(name + length, "salt"))
+        length++;
+    return length;
+}
+
 char *text_trimmed(Arena *arena, Bytes text)
 {
     while (text.length > 0 && (unsigned char)text.data[text.length - 1] <= ' ')
@@ -35,15 +47,16 @@ bool text_starts_with_any_case(const char *text, const char *prefix)
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
-const char **text_split_list(Arena *arena, const char *list, size_t *count)
+static const char **split(Arena *arena, const char *list, char separator, char escape,
+                          size_t *count)
 {
     const char **items = NULL;
     ByteBuffer item = {.allocator = arena->allocator};
     *count = 0;
     for (const char *at = list;; at++) {
-        if (*at != ',' && *at != '\0') {
-            if (at[0] == '\\' && at[1] == ',')
-                at++;
+        bool is_escaped = at[0] == escape && at[1] == separator;
+        if (is_escaped || (*at != separator && *at != '\0')) {
+            at += is_escaped;
             buffer_put_byte(&item, *at);
             continue;
         }
@@ -56,6 +69,16 @@ const char **text_split_list(Arena *arena, const char *list, size_t *count)
     }
     buffer_free(&item);
     return items;
+}
+
+const char **text_split_list(Arena *arena, const char *list, size_t *count)
+{
+    return split(arena, list, ',', '\\', count);
+}
+
+const char **text_split_statements(Arena *arena, const char *list, size_t *count)
+{
+    return split(arena, list, ';', ';', count);
 }
 
 typedef struct Scanner {

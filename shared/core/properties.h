@@ -22,6 +22,10 @@ void properties_add(Arena *arena, Properties *properties, Property property);
 /* The value of the highest rank, and of those the last, or NULL. Letter case does not matter. */
 const char *properties_find(const Properties *properties, const char *name);
 
+/* How much of a name a message may show. A salt is a secret, and so may be a line that lost its
+ * key. */
+int property_shown_length(const char *name);
+
 /* Java's .properties syntax, in UTF-8. Errors name `origin` and the line. */
 bool properties_parse(Arena *arena, Bytes text, const char *origin, int rank,
                       Properties *properties, Error *error);
@@ -34,3 +38,6 @@ bool text_starts_with_any_case(const char *text, const char *prefix);
 
 /* Splits at commas, trims, and leaves out empty items. `\,` is a comma within an item. */
 const char **text_split_list(Arena *arena, const char *list, size_t *count);
+
+/* The same at semicolons, where `;;` is one within an item. */
+const char **text_split_statements(Arena *arena, const char *list, size_t *count);

@@ -9,6 +9,25 @@ Schema *schema_new(Arena *arena, SchemaType type)
     return schema;
 }
 
+Schema *schema_new_optional(Arena *arena, SchemaType type)
+{
+    Schema *schema = schema_new(arena, type);
+    schema->optional = true;
+    return schema;
+}
+
+Schema *schema_copy(Arena *arena, const Schema *schema)
+{
+    Schema *copy = ARENA_NEW(arena, Schema, 1);
+    *copy = *schema;
+    copy->parameter_count = copy->field_count = 0;
+    for (size_t i = 0; i < schema->parameter_count; i++)
+        schema_add_parameter(arena, copy, schema->parameters[i].name, schema->parameters[i].value);
+    for (size_t i = 0; i < schema->field_count; i++)
+        schema_add_field(arena, copy, schema->fields[i].name, schema->fields[i].schema);
+    return copy;
+}
+
 Schema *schema_new_named(Arena *arena, SchemaType type, const char *name)
 {
     Schema *schema = schema_new(arena, type);

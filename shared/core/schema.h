@@ -15,7 +15,7 @@ typedef enum SchemaType {
     SCHEMA_BYTES,
     SCHEMA_STRUCT,
     SCHEMA_ARRAY,
-    SCHEMA_MAP, /* with strings as keys */
+    SCHEMA_MAP,
 } SchemaType;
 
 typedef struct SchemaParameter {
@@ -40,6 +40,7 @@ typedef struct Schema {
     SchemaField *fields;
     size_t field_count;
     const struct Schema *items; /* of an array, or the values of a map */
+    const struct Schema *keys;  /* of a map; NULL for strings */
 } Schema;
 
 #define CONNECT_TYPE(name) "org.apache.kafka.connect.data." name
@@ -48,6 +49,11 @@ typedef struct Schema {
 #define DECIMAL_PRECISION_PARAMETER "connect.decimal.precision"
 
 Schema *schema_new(Arena *arena, SchemaType type);
+
+Schema *schema_new_optional(Arena *arena, SchemaType type);
+
+/* One that may be changed and added to. */
+Schema *schema_copy(Arena *arena, const Schema *schema);
 
 /* A type with a meaning, such as a date. All that Debezium defines are at version 1. */
 Schema *schema_new_named(Arena *arena, SchemaType type, const char *name);

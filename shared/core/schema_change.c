@@ -59,29 +59,17 @@ static Cell texts(Arena *arena, const char **items, size_t count)
     return (Cell){.list = {cells, count}};
 }
 
-#define STRUCT_CELL(arena, cells) \
-    ((Cell){.fields = (const Cell *)arena_copy(arena, cells, sizeof(cells))})
-
 static Cell column_cell(Arena *arena, const DeclaredColumn *column, size_t index)
 {
-    const Cell fields[COUNT_OF(COLUMN_FIELDS)] = {
-        cell_of_text(column->name),
-        cell_of_integer(column->jdbc_type),
-        NULL_CELL,
-        cell_of_text(column->type_name),
-        cell_of_text(column->type_name),
-        cell_of_text_or_null(column->charset),
-        number_or_null(column->length),
-        number_or_null(column->scale),
-        cell_of_integer((int64_t)index + 1),
-        cell_of_integer(column->optional),
-        cell_of_integer(column->generated),
-        cell_of_integer(column->generated),
-        NULL_CELL,
-        cell_of_text_or_null(column->default_expression),
-        column->label_count ? texts(arena, column->labels, column->label_count) : NULL_CELL,
-    };
-    return STRUCT_CELL(arena, fields);
+    return CELL_OF_FIELDS(arena, cell_of_text(column->name), cell_of_integer(column->jdbc_type),
+                          NULL_CELL, cell_of_text(column->type_name),
+                          cell_of_text(column->type_name), cell_of_text_or_null(column->charset),
+                          number_or_null(column->length), number_or_null(column->scale),
+                          cell_of_integer((int64_t)index + 1), cell_of_integer(column->optional),
+                          cell_of_integer(column->generated), cell_of_integer(column->generated),
+                          NULL_CELL, cell_of_text_or_null(column->default_expression),
+                          column->label_count ? texts(arena, column->labels, column->label_count)
+                                              : NULL_CELL);
 }
 
 static Cell table_cell(Arena *arena, const DeclaredTable *table)
@@ -89,26 +77,21 @@ static Cell table_cell(Arena *arena, const DeclaredTable *table)
     Cell *columns = ARENA_NEW(arena, Cell, table->column_count);
     for (size_t i = 0; i < table->column_count; i++)
         columns[i] = column_cell(arena, &table->columns[i], i);
-    const Cell fields[COUNT_OF(TABLE_FIELDS)] = {
-        cell_of_text_or_null(table->charset),
-        texts(arena, table->key, table->key_count),
-        {.list = {columns, table->column_count}},
-        NULL_CELL,
-    };
-    return STRUCT_CELL(arena, fields);
+    return CELL_OF_FIELDS(arena, cell_of_text_or_null(table->charset),
+                          texts(arena, table->key, table->key_count),
+                          cell_of_list(columns, table->column_count), NULL_CELL);
 }
 
 static Cell changes_cell(Arena *arena, const char *database, const SchemaChange *change)
 {
     if (!change->type)
         return (Cell){.list = {NULL, 0}};
-    const Cell fields[COUNT_OF(CHANGE_FIELDS)] = {
-        cell_of_text(change->type),
+    Cell *only = ARENA_NEW(arena, Cell, 1);
+    *only = CELL_OF_FIELDS(
+        arena, cell_of_text(change->type),
         cell_of_text(arena_format(arena, "\"%s\".\"%s\"", database, change->table_name)),
-        change->table ? table_cell(arena, change->table) : NULL_CELL,
-    };
-    const Cell only[] = {STRUCT_CELL(arena, fields)};
-    return (Cell){.list = {STRUCT_CELL(arena, only).fields, 1}};
+        change->table ? table_cell(arena, change->table) : NULL_CELL);
+    return cell_of_list(only, 1);
 }
 
 static StructShape begin(Arena *arena, const TableLayout *layout, const char *kind)

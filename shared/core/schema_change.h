@@ -3,8 +3,6 @@
 
 #include "core/envelope.h"
 
-enum { NOT_DECLARED = -1 };
-
 /* A column as DDL declares it. Texts may be NULL, apart from the first two. */
 typedef struct DeclaredColumn {
     const char *name;

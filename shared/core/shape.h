@@ -9,6 +9,7 @@ typedef enum RowId {
     ROW_BEFORE,
     ROW_AFTER,
     ROW_CHANGE_SOURCE,
+    ROW_TRANSACTION, /* one cell: the event's place in its transaction */
     ROW_MOMENT_SOURCE,
     ROW_CLOCKS,
     ROW_COUNT,

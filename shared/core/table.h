@@ -16,6 +16,9 @@ typedef enum ColumnType {
     COLUMN_DECIMAL,         /* decimal */
     COLUMN_MONEY,           /* decimal */
     COLUMN_TEXT,            /* bytes */
+    COLUMN_PRINTED,         /* bytes: the text form of a value that is not text, such as a range */
+    COLUMN_LABEL_PATH,      /* bytes */
+    COLUMN_LEXEMES,         /* bytes */
     COLUMN_JSON,            /* bytes */
     COLUMN_XML,             /* bytes */
     COLUMN_ENUM,            /* bytes: the label */
@@ -26,13 +29,20 @@ typedef enum ColumnType {
     COLUMN_YEAR,            /* integer */
     COLUMN_DATE,            /* integer: days since 1970 */
     COLUMN_TIME,            /* integer: microseconds */
-    COLUMN_ZONED_TIME,      /* integer: microseconds since midnight UTC */
+    COLUMN_ZONED_TIME,      /* zoned_time */
     COLUMN_TIMESTAMP,       /* instant: the wall clock, read as UTC */
     COLUMN_ZONED_TIMESTAMP, /* instant */
     COLUMN_INTERVAL,        /* period */
     COLUMN_POINT,           /* geometry */
     COLUMN_GEOMETRY,        /* geometry */
+    COLUMN_GEOGRAPHY,       /* geometry */
+    COLUMN_CIRCLE,          /* fields: x, y and the radius, as reals */
+    COLUMN_LINE,            /* fields: a, b and c, as reals */
     COLUMN_FLOAT_VECTOR,    /* bytes: four for each float, the lowest first */
+    COLUMN_DOUBLE_VECTOR,   /* bytes: the same. Debezium reads each float's text as a double */
+    COLUMN_SPARSE_VECTOR,   /* fields: the dimensions, and a list of indexes from 1 and reals */
+    COLUMN_TEXT_MAP,        /* list: each key's bytes, then its value's or NULL */
+    COLUMN_ARRAY,           /* list: cells of the column's `element` */
     COLUMN_UNKNOWN,         /* bytes: the database's text form */
 } ColumnType;
 
@@ -41,6 +51,16 @@ typedef enum DefaultKind {
     DEFAULT_LITERAL,
     DEFAULT_COMPUTED, /* the schema gets a stand-in, such as zero */
 } DefaultKind;
+
+enum { NOT_DECLARED = -1 };
+
+/* A column's type as Debezium sees it in the catalog. */
+typedef struct DeclaredType {
+    const char *name; /* in upper case */
+    int64_t length;   /* or NOT_DECLARED, like `scale` */
+    int64_t scale;
+    const char *comment; /* the column's, or NULL */
+} DeclaredType;
 
 typedef struct Column {
     const char *name;
@@ -52,6 +72,12 @@ typedef struct Column {
     size_t label_count;
     DefaultKind default_kind;
     Cell default_value;
+    DeclaredType declared;
+    const struct Column *element;
+    const Cell *zero; /* what stands for a value that is left out, where a zeroed cell does not */
+    bool is_duration; /* a time that may be negative or pass a day */
+    bool is_unknown_to_debezium;
+    bool has_debezium_placeholder; /* of an element: Debezium can mark its array as unavailable */
 } Column;
 
 typedef struct Table {

@@ -2,6 +2,7 @@
  * it is given the bare structure, and the meaning goes into a Schema beside it. */
 #include "runtime/avro_reader.h"
 
+#include "core/avro_writer.h"
 #include "runtime/json.h"
 #include "runtime/system.h"
 
@@ -74,7 +75,7 @@ static avro_schema_t parse_record(SchemaParser *parser, json_object *type, const
     if (!json_object_is_type(fields, json_type_array))
         return NULL;
     if (json_object_object_get(type, "namespace"))
-        space = json_member_text(type, "namespace");
+        space = arena_copy_text(parser->arena, json_member_text(type, "namespace"));
 
     schema->type = SCHEMA_STRUCT;
     avro_schema_t record =
@@ -94,10 +95,10 @@ static avro_schema_t parse_record(SchemaParser *parser, json_object *type, const
         avro_schema_record_field_append(record, arena_format(parser->arena, "f%zu", i), structure);
         avro_schema_decref(structure);
     }
-    json_object_object_add(
-        parser->records,
-        arena_format(parser->arena, "%s.%s", space, json_member_text(type, "name")),
-        json_object_get(type));
+    schema->name = arena_format(parser->arena, "%s.%s", space, json_member_text(type, "name"));
+    /* A later use may stand in another namespace. */
+    json_object_object_add(type, "namespace", json_object_new_string(space));
+    json_object_object_add(parser->records, schema->name, json_object_get(type));
     return record;
 }
 
@@ -112,6 +113,9 @@ static avro_schema_t parse_list(SchemaParser *parser, json_object *type, const c
         return NULL;
     schema->type = is_map ? SCHEMA_MAP : SCHEMA_ARRAY;
     schema->items = items;
+    if (schema_is_named(items, AVRO_MAP_ENTRY) && items->field_count == 2 && !items->optional)
+        *schema = (Schema){SCHEMA_MAP, schema->optional, .items = items->fields[1].schema,
+                           .keys = items->fields[0].schema};
     avro_schema_t list = is_map ? avro_schema_map(item) : avro_schema_array(item);
     avro_schema_decref(item);
     return list;
@@ -220,7 +224,12 @@ static int to_items(const Schema *schema, const avro_value_t *list, Cell *cell, 
         const char *key = "";
         if (avro_value_get_by_index(list, i, &item, &key))
             return EINVAL;
-        if (schema->type == SCHEMA_MAP)
+        avro_value_t entry = item;
+        if (schema->keys && (avro_value_get_by_index(&entry, 0, &item, NULL) ||
+                             to_cell(schema->keys, item, next++, scratch) ||
+                             avro_value_get_by_index(&entry, 1, &item, NULL)))
+            return EINVAL;
+        if (schema->type == SCHEMA_MAP && !schema->keys)
             *next++ = cell_of_text(key);
         if (to_cell(schema->items, item, next++, scratch))
             return EINVAL;

@@ -37,13 +37,14 @@ static void add_json_member(Arena *arena, const char *path, const char *name, js
                             int rank, Properties *properties, Error *error)
 {
     const char *text = value ? json_object_get_string(value) : "";
+    const char *shown = arena_copy(arena, name, (size_t)property_shown_length(name));
     if (json_object_is_type(value, json_type_object) || json_object_is_type(value, json_type_array))
         error_add(error, ERROR_CONFIG, "%s: \"%s\" must be a string. Write a list as \"a,b\".",
-                  path, name);
+                  path, shown);
     else if (json_object_is_type(value, json_type_string) &&
              strlen(text) != (size_t)json_object_get_string_len(value))
         error_add(error, ERROR_CONFIG, "%s: \"%s\" holds \\u0000, which no property may.", path,
-                  name);
+                  shown);
     else
         properties_add(
             arena, properties,
@@ -142,12 +143,14 @@ static void fill_in_references(Arena *arena, Property *property, Error *error)
 {
     ByteBuffer value = {.allocator = HEAP};
     const char *rest = property->value;
+    const char *name =
+        arena_copy(arena, property->name, (size_t)property_shown_length(property->name));
     for (const char *open, *close; (open = strstr(rest, "${")) && (close = strchr(open, '}'));
          rest = close + 1) {
         char *reference = arena_copy(arena, open + 2, (size_t)(close - open - 2));
         /* Without a provider it is not a reference: a password, or a group of a pattern. */
         const char *resolved =
-            strchr(reference, ':') ? resolve(arena, property->name, reference, error) : NULL;
+            strchr(reference, ':') ? resolve(arena, name, reference, error) : NULL;
         buffer_put(&value, (Bytes){rest, (size_t)((resolved ? open : close + 1) - rest)});
         buffer_put_text(&value, resolved ? resolved : "");
     }

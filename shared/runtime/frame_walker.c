@@ -14,25 +14,46 @@ void frame_walker_free(FrameWalker *walker)
 {
     for (size_t i = 0; i < walker->route_count; i++)
         walker->handler->close_route(walker->routes[i]);
+    if (walker->heartbeat_route)
+        walker->handler->close_route(walker->heartbeat_route);
+    walker->heartbeat_route = NULL;
     free(walker->routes);
     walker->routes = NULL;
     walker->route_count = 0;
 }
 
+/* NULL for a number that no route has had. */
+static void **place_of(FrameWalker *walker, int32_t number)
+{
+    if (number == ROUTE_NUMBER_MAX)
+        return &walker->heartbeat_route;
+    return (size_t)number < walker->route_count ? &walker->routes[number] : NULL;
+}
+
 static bool take_route(FrameWalker *walker, const Route *route, Error *error)
 {
-    size_t number = (size_t)route->number;
-    if (number > walker->route_count)
+    void **place = place_of(walker, route->number);
+    if (!place && (size_t)route->number > walker->route_count)
         return malformed(error, "a route skips a number");
     void *opened = walker->handler->open_route(walker->context, route, error);
     if (!opened)
         return false;
-    if (walker->routes && number < walker->route_count)
-        walker->handler->close_route(walker->routes[number]);
-    else
+    if (!place) {
         walker->routes = HEAP.resize(NULL, walker->routes, ++walker->route_count * sizeof(void *));
-    walker->routes[number] = opened;
+        place = &walker->routes[route->number];
+    } else if (*place) {
+        walker->handler->close_route(*place);
+    }
+    *place = opened;
     return true;
+}
+
+static bool take_record(FrameWalker *walker, const Record *record, Error *error)
+{
+    void **place = place_of(walker, record->route);
+    if (!place || !*place)
+        return malformed(error, "a record names an unknown route");
+    return walker->handler->take_record(walker->context, *place, record, error);
 }
 
 static bool take_frame(FrameWalker *walker, const Frame *frame, Error *error)
@@ -54,12 +75,7 @@ static bool take_frame(FrameWalker *walker, const Frame *frame, Error *error)
     case FRAME_ROUTE:
         return !walker->handler || take_route(walker, &frame->route, error);
     case FRAME_RECORD:
-        if (!walker->handler)
-            return true;
-        if (!walker->routes || (size_t)frame->record.route >= walker->route_count)
-            return malformed(error, "a record names an unknown route");
-        return walker->handler->take_record(walker->context, walker->routes[frame->record.route],
-                                            &frame->record, error);
+        return !walker->handler || take_record(walker, &frame->record, error);
     case FRAME_FAILURE:
         return FAIL(error, ERROR_PERMANENT, "%.*s", (int)frame->text.length, frame->text.data);
     default:

@@ -17,6 +17,7 @@ typedef struct FrameWalker {
     bool greeted;
     void **routes;
     size_t route_count;
+    void *heartbeat_route;
 } FrameWalker;
 
 /* A failure frame is an error. */

@@ -47,8 +47,9 @@ static void print_meaning(const OptionSpec *spec)
 {
     if (spec->kind == OPTION_IGNORED) {
         printf("No meaning here: %s.", spec->help);
-    } else if (spec->kind == OPTION_UNSUPPORTED) {
-        printf("Not supported yet: %s.%s", spec->help, spec->choices ? " Accepted: " : "");
+    } else if (spec->kind == OPTION_UNSUPPORTED || spec->kind == OPTION_REFUSED) {
+        printf("%s: %s.%s", spec->kind == OPTION_REFUSED ? "Refused" : "Not supported yet",
+               spec->help, spec->choices ? " Accepted: " : "");
         print_choices(spec->choices);
     } else if (spec->choices && spec->kind != OPTION_BOOLEAN) {
         printf("%s Values: ", spec->help);
@@ -93,7 +94,7 @@ void help_print_properties(void)
     for (const OptionSpec *spec = OPTION_SPECS; spec < OPTION_SPECS + OPTION_SPEC_COUNT; spec++) {
         if (spec->kind == OPTION_HEADING) {
             printf("\n## %s\n\n| Property | Default | Meaning |\n|---|---|---|\n", spec->name);
-        } else if (spec->kind != OPTION_IGNORED && spec->kind != OPTION_UNSUPPORTED) {
+        } else if (spec->kind < OPTION_IGNORED) {
             bool for_plugin =
                 (spec->flags & OPTION_SHAPES) && option_applies(spec->flags, SCOPE_PLUGIN);
             printf("| `%s`%s%s | ", spec->name, for_plugin ? " †" : "", database_mark(spec->flags));
@@ -104,7 +105,8 @@ void help_print_properties(void)
         }
     }
     print_kind(OPTION_IGNORED, "Accepted, and noted in the log");
-    print_kind(OPTION_UNSUPPORTED, "Refused");
+    print_kind(OPTION_UNSUPPORTED, "Not supported yet");
+    print_kind(OPTION_REFUSED, "Refused");
     printf("\n## Older names\n\n| Older | Read as |\n|---|---|\n");
     for (const OptionAlias *alias = OPTION_ALIASES; alias < OPTION_ALIASES + OPTION_ALIAS_COUNT;
          alias++) {

@@ -1,11 +1,13 @@
 #include "runtime/run.h"
 
+#include "core/notices.h"
 #include "runtime/position.h"
 #include "runtime/stop.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
 #include <poll.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -15,7 +17,7 @@ enum {
     NAP_MICROS = 500,
     SMALL_MESSAGE_SIZE = 16 * 1024,
     RETRY_MILLIS_FIRST = 250,
-    RETRY_MILLIS_MAX = 10000,
+    STEADY_MILLIS = 10000,
     SETTLE_AFTER_FAILURE_MILLIS = 10000,
 };
 
@@ -35,6 +37,8 @@ typedef struct Run {
     Properties entries;
     Arena entry_arena;
     int64_t checkpoint_due;
+    int64_t heartbeat_due;
+    bool has_greeted; /* on this connection */
 } Run;
 
 #define WITH_SOURCE(run, statement) \
@@ -107,8 +111,40 @@ static bool settle(Run *run, int64_t deadline, Error *error)
     return await_checkpoint(run, deadline, error) && poll_sink(run, 0, error);
 }
 
+static bool send_heartbeat(Run *run, Error *error)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    ByteBuffer message = {.allocator = HEAP};
+    message_begin(&message);
+    if (!run->has_greeted)
+        frame_put_greeting(&message, &run->options->shaping);
+    run->has_greeted = true;
+    notices_put_heartbeat(run->options, now.tv_sec * 1000 + now.tv_nsec / 1000000, &message);
+    message_end(&message);
+    bool sent = run->sink->deliver(run->sink, buffer_contents(&message), error);
+    buffer_free(&message);
+    return sent;
+}
+
+/* As in Debezium, a statement that fails does not stop the changes. */
+static bool beat(Run *run, Error *error)
+{
+    const Options *options = run->options;
+    if (options->heartbeat_interval_ms == 0 || clock_millis() < run->heartbeat_due)
+        return true;
+    Error failure = {0};
+    if (options->heartbeat_query &&
+        !run->source->execute(run->source, options->heartbeat_query, &failure))
+        log_line("heartbeat.action.query: %s", failure.message);
+    run->heartbeat_due = clock_millis() + options->heartbeat_interval_ms;
+    return send_heartbeat(run, error);
+}
+
 static bool tend(Run *run, Error *error)
 {
+    if (!beat(run, error))
+        return false;
     if (!run->storing.source && clock_millis() >= run->checkpoint_due)
         begin_checkpoint(run);
     return poll_sink(run, 0, error);
@@ -131,6 +167,7 @@ static bool deliver(Run *run, Bytes message, Error *error)
 {
     if (!run->sink->deliver(run->sink, message, error))
         return false;
+    run->has_greeted = true;
     WITH_SOURCE(run, run->source->accept(run->source));
     return true;
 }
@@ -141,6 +178,7 @@ static Outcome stream(Run *run, Error *error)
 {
     int64_t tend_due = 0;
     bool after_small_message = false;
+    run->has_greeted = false;
     while (!stop_is_requested()) {
         Bytes message;
         ReadResult result;
@@ -241,9 +279,9 @@ static bool run_with_reconnects(Run *run, Error *error)
         int64_t began = clock_millis();
         Outcome outcome = run_connection(run, &streamed, error);
         if (outcome == OUTCOME_DONE)
-            return true;
+            return !run->source->finish || run->source->finish(run->source, error);
         ever_streamed = ever_streamed || streamed;
-        if (streamed && clock_millis() - began > RETRY_MILLIS_MAX) {
+        if (streamed && clock_millis() - began > STEADY_MILLIS) {
             retries = 0;
             pause = RETRY_MILLIS_FIRST;
         }
@@ -255,10 +293,11 @@ static bool run_with_reconnects(Run *run, Error *error)
                 error_add(error, error->kind, "The next run starts from %s.", run->stored.summary);
             return false;
         }
+        pause = pause < run->options->retry_wait_ms ? pause : run->options->retry_wait_ms;
         log_line("%s Reconnecting in %" PRId64 " ms.", error->message, pause);
         *error = (Error){0};
         sleep_millis(pause);
-        pause = pause * 2 < RETRY_MILLIS_MAX ? pause * 2 : RETRY_MILLIS_MAX;
+        pause *= 2;
     }
 }
 

@@ -43,6 +43,13 @@ struct Source {
 
     int (*socket)(Source *source);
     void (*disconnect)(Source *source);
+
+    /* Runs one of the config's statements on a connection of its own, so keep_alive() may be called
+     * meanwhile. */
+    bool (*execute)(Source *source, const char *statement, Error *error);
+
+    /* After the last disconnect() of a run that ended in order. May be NULL. */
+    bool (*finish)(Source *source, Error *error);
 };
 
 typedef struct SourceKind {

@@ -48,7 +48,11 @@ static TopicRule parse_group(Arena *arena, const Properties *all, const char *gr
 
 TopicRules topic_rules_parse(Arena *arena, const KafkaOptions *options, Error *error)
 {
-    const Properties *all = &options->topic_creation;
+    Properties *all = ARENA_NEW(arena, Properties, 1);
+    for (size_t i = 0; i < options->topic_creation.count; i++) {
+        properties_add(arena, all, options->topic_creation.items[i]);
+        all->items[i].name += strlen("topic.creation.");
+    }
     if (!options->topic_creation_enable || all->count == 0)
         return (TopicRules){0};
     bool *used = ARENA_NEW(arena, bool, all->count);

@@ -3,7 +3,7 @@
 Each run costs seconds, so a case runs on a second server only where the servers differ.
 """
 
-from differential.mysql import changes, schema_changes, types
+from differential.mysql import changes, columns, record_kinds, schema_changes, types
 from differential.mysql.defaults import DEFAULTS, with_defaults
 
 _IN_MODES = {
@@ -29,8 +29,15 @@ CASES = {
         *_ON_BOTH,
         changes.INCLUDE_LISTS,
         schema_changes.UNCAPTURED,
+        columns.COLUMNS,
+        record_kinds.ON_MYSQL,
     ],
     "mysql_no_gtid": [changes.KEYS, changes.KEYLESS_AND_TRUNCATE, schema_changes.STATEMENTS],
-    "mariadb": [types.MARIADB_TYPES, _IN_MODES["connect"], *_ON_BOTH],
+    "mariadb": [
+        types.MARIADB_TYPES,
+        _IN_MODES["connect"],
+        *_ON_BOTH,
+        record_kinds.ON_MARIADB,
+    ],
     "mysql9": [types.VECTOR_TYPES],
 }

@@ -1,6 +1,16 @@
 """The cases for PostgreSQL."""
 
-from differential.postgres import changes, defaults, names, schema_changes, selection, types
+from differential.postgres import (
+    changes,
+    columns,
+    defaults,
+    more_types,
+    names,
+    record_kinds,
+    schema_changes,
+    selection,
+    types,
+)
 
 CASES = [
     *changes.CASES,
@@ -9,4 +19,9 @@ CASES = [
     *names.CASES,
     *defaults.CASES,
     *types.CASES,
+    *more_types.CASES,
+    *columns.CASES,
+    *record_kinds.CASES,
 ]
+
+CASES_18 = [*more_types.CASES_18]

@@ -1,0 +1,116 @@
+#include "datum_extensions.h"
+
+#include <math.h>
+
+#include "libpq/pqformat.h"
+
+#include "compat.h"
+#include "core/avro_binary.h"
+
+/* A pair's cells before and after its conversion, and its place in Java's order. */
+enum { PAIR_COST = 192 };
+
+/* Takes a quoted string from the front of `text`, and removes its backslashes in place. */
+static Cell take_quoted(char **text)
+{
+    char *start = *text + 1;
+    char *end = start;
+    char *at = start;
+    for (; *at && *at != '"'; at++) {
+        at += at[0] == '\\' && at[1];
+        *end++ = *at;
+    }
+    *text = at + (*at == '"');
+    return cell_of_span(start, end);
+}
+
+/* The text is "key"=>"value", "key"=>NULL and so on. */
+void read_hstore(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    read_printed(reader, datum, cell, reading);
+    /* As JSON within JSON, a control character takes seven bytes. */
+    if (cell->state != CELL_VALUE || !reading_spend(reading, cell->bytes.length * 8, cell))
+        return;
+    Cell *items = NULL;
+    size_t count = 0;
+    for (char *at = arena_copy(reading->arena, cell->bytes.data, cell->bytes.length);
+         (at = strchr(at, '"'));) {
+        if (!reading_spend(reading, PAIR_COST, cell))
+            return;
+        *ARENA_PUSH(reading->arena, items, count) = take_quoted(&at);
+        at += strspn(at, "=>");
+        *ARENA_PUSH(reading->arena, items, count) =
+            *at == '"' ? take_quoted(&at) : cell_of_state(CELL_NULL);
+    }
+    *cell = cell_of_list(items, count / 2);
+}
+
+/* The server's own readers of the protocol check each length. */
+static StringInfoData sent_form(DatumReader *reader, Datum datum)
+{
+    bytea *sent = SendFunctionCall(&reader->output, datum);
+    return (StringInfoData){.data = VARDATA(sent), .len = (int)(VARSIZE(sent) - VARHDRSZ)};
+}
+
+void read_ewkb(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    enum { HAS_SRID = 0x20000000 };
+    StringInfoData sent = sent_form(reader, datum);
+    bool lowest_first = pq_getmsgbyte(&sent) != 0;
+    uint32 type = pq_getmsgint(&sent, 4);
+    uint32 srid =
+        (lowest_first ? __builtin_bswap32(type) : type) & HAS_SRID ? pq_getmsgint(&sent, 4) : 0;
+    *cell = (Cell){.geometry = {{sent.data, (size_t)sent.len},
+                                lowest_first ? __builtin_bswap32(srid) : srid,
+                                FIGURE_PLAIN}};
+}
+
+/* pgvector stores neither NaN nor an infinity. */
+static float take_half(StringInfo sent)
+{
+    unsigned bits = pq_getmsgint(sent, 2);
+    int exponent = bits >> 10 & 31;
+    float magnitude = exponent ? ldexpf((float)(1024 | (bits & 1023)), exponent - 25)
+                               : ldexpf((float)(bits & 1023), -24);
+    return bits >> 15 ? -magnitude : magnitude;
+}
+
+static Cell take_floats(StringInfoData sent, float (*take)(StringInfo), Arena *arena)
+{
+    size_t count = pq_getmsgint(&sent, 2);
+    pq_getmsgint(&sent, 2);
+    char *floats = arena_take(arena, count * sizeof(float));
+    for (size_t i = 0; i < count; i++) {
+        float real = take(&sent);
+        uint32 bits;
+        memcpy(&bits, &real, sizeof bits);
+        store_little_endian(floats + i * sizeof bits, bits, sizeof bits);
+    }
+    return cell_of_bytes((Bytes){floats, count * sizeof(float)});
+}
+
+void read_vector(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    *cell = take_floats(sent_form(reader, datum), pq_getmsgfloat4, reading->arena);
+}
+
+void read_half_vector(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    *cell = take_floats(sent_form(reader, datum), take_half, reading->arena);
+}
+
+void read_sparse_vector(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
+{
+    StringInfoData sent = sent_form(reader, datum);
+    uint32 dimensions = pq_getmsgint(&sent, 4);
+    size_t count = pq_getmsgint(&sent, 4);
+    pq_getmsgint(&sent, 4);
+    if (!reading_spend(reading, count * PAIR_COST, cell))
+        return;
+    Cell *pairs = arena_take(reading->arena, 2 * count * sizeof *pairs);
+    for (size_t i = 0; i < count; i++)
+        pairs[2 * i] = cell_of_integer((int64)pq_getmsgint(&sent, 4) + 1);
+    for (size_t i = 0; i < count; i++)
+        pairs[2 * i + 1] = cell_of_real(pq_getmsgfloat4(&sent));
+    *cell = CELL_OF_FIELDS(reading->arena, cell_of_integer(dimensions), cell_of_list(pairs, count));
+}

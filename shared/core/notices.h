@@ -1,0 +1,29 @@
+/* The records that are no table's rows: the bounds of transactions, messages, DDL and heartbeats.
+ */
+#pragma once
+
+#include "core/encoder.h"
+#include "core/schema_change.h"
+
+/* `{encoder, database}` is ready for use. Its plans live in the encoder's arena. */
+typedef struct Notices {
+    Encoder *encoder;
+    const char *database;
+    const RecordPlan *transaction;
+    const RecordPlan *message;
+} Notices;
+
+/* These two are dated by the encoder's moment. */
+void notices_put_begin(Notices *notices, Bytes transaction, ByteBuffer *out);
+void notices_put_end(Notices *notices, Bytes transaction, ByteBuffer *out);
+
+/* `change` gives the source block and the transaction. False if the message is too large. */
+bool notices_put_message(Notices *notices, const char *prefix, Bytes content, Change change,
+                         ByteBuffer *out);
+
+/* `source_table` is what the source block shows as the table, and may be NULL. */
+void notices_put_schema_change(Encoder *encoder, const char *database, const char *source_table,
+                               const SchemaChange *change, const Cell *source, ByteBuffer *out);
+
+/* With its route, which no source uses, so that it may stand between any two messages. */
+void notices_put_heartbeat(const Options *options, int64_t now_millis, ByteBuffer *out);
