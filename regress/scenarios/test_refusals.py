@@ -96,8 +96,8 @@ def test_the_format_in_kafka_is_never_guessed(relay, closed_address):
 @pytest.mark.parametrize(
     ("unsupported", "value"),
     [
-        ("column.mask.with.8.chars", "public.cards.number"),
-        ("message.key.columns", "public.cards:number"),
+        ("transforms", "unwrap"),
+        ("signal.data.collection", "public.signals"),
         ("exactly.once.support", "required"),
         ("security.protocol", "SASL_SSL"),
         ("producer.override.sasl.jaas.config", f'PlainLoginModule required password="{SECRET}";'),

@@ -1,7 +1,7 @@
 /* From cells to frames, with a source that is no database. */
 #include "support.h"
 
-#include "core/encoder.h"
+#include "core/notices.h"
 
 static const Connector CONNECTOR = {
     .name = "test",
@@ -197,6 +197,32 @@ static void any_damage_to_a_message_shows_and_is_safe_to_parse(void **state)
     }
 }
 
+static void a_transaction_counts_the_events_that_were_sent(void **state)
+{
+    begin("format=json\nprovide.transaction.metadata=true\nerrors.tolerance=all\n"
+          "errors.deadletterqueue.topic.name=dead\ncolumn.mask.hash.MD5.with.salt.s=.*note");
+    Notices notices = {.encoder = &encoder, .database = "shop"};
+    Change change = {.transaction = bytes_of_text("t1")};
+    notices_put_begin(&notices, change.transaction, &out);
+    for (int id = 0; id < 2; id++) {
+        change.after = row(id, id ? CELL_VALUE : CELL_NAN, cell_of_text("x"));
+        assert_true(encoder_put_change(&encoder, plan, &change, &out, &error));
+    }
+    assert_true(notices_put_message(&notices, "p", bytes_of_text("m"), change, &out));
+    notices_put_end(&notices, change.transaction, &out);
+
+    Frame frames[8];
+    const char *values[5];
+    assert_int_equal(take(FRAME_RECORD, frames), COUNT_OF(values));
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] =
+            arena_copy(&test_arena, frames[i].record.value.data, frames[i].record.value.length);
+    assert_contains(values[1], "\"price\":\"NAN\"");
+    assert_contains(values[2], "{\"id\":\"t1\",\"total_order\":1,\"data_collection_order\":1}");
+    assert_contains(values[3], "{\"id\":\"t1\",\"total_order\":2,\"data_collection_order\":1}");
+    assert_contains(values[4], "\"END\",\"id\":\"t1\",\"event_count\":2");
+}
+
 #define TEST(function) cmocka_unit_test_teardown(function, end)
 RUN_TESTS(TEST(avro_puts_the_default_branch_first),
           TEST(a_change_of_key_is_three_records_on_one_route),
@@ -204,4 +230,5 @@ RUN_TESTS(TEST(avro_puts_the_default_branch_first),
           TEST(a_failure_takes_back_the_whole_change), TEST(debeziums_defaults_warn_and_replace),
           TEST(each_record_has_the_clocks_of_its_own_moment),
           TEST(a_new_plan_reuses_a_route_number),
+          TEST(a_transaction_counts_the_events_that_were_sent),
           TEST(any_damage_to_a_message_shows_and_is_safe_to_parse))

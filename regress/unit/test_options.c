@@ -158,7 +158,47 @@ static void field_names_are_legal_and_distinct(void **state)
                         "rowcast._u0031s.a_u002db__.Key");
 }
 
-RUN_TESTS(cmocka_unit_test(properties_follow_the_syntax_of_java),
+static void replacements_read_as_in_java(void **state)
+{
+    static const char *const cases[][3] = {
+        {"(.*)_\\d{1,2}", "$1_all", "p.s.t_all"},
+        {"(?<all>.*)", "${all}.$10", "p.s.t_1.p.s.t_10"},
+        {"(x)?(.*)", "$1\\$$2", "_p.s.t_1"},
+        {".*?", "a.", "a.p.s.t_1"},
+        {"P.*", "other", "p.s.t_1"},
+        {"(x?).*", "$1", "p.s.t_1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Error error = {0};
+        Options *options = options_of("topic.prefix=p");
+        pattern_compile(&test_arena, "topic.regex", cases[i][0], &options->topics.regex, &error);
+        options->topics.replacement = cases[i][1];
+        pattern_check_replacement(&test_arena, &options->topics.regex, cases[i][1], &error);
+        assert_int_equal(error.kind, ERROR_NONE);
+        assert_string_equal(
+            names_topic(&test_arena, options, &(Table){.schema = "s", .name = "t_1"}, &error),
+            cases[i][2]);
+    }
+}
+
+static void malformed_rules_are_all_named(void **state)
+{
+    Error error;
+    try_options("topic.naming.strategy=SchemaRegexTopicNamingStrategy\ntopic.regex=(a)\n"
+                "topic.replacement=$2\ntopic.key.field.regex=a\nmessage.key.columns=orders\n"
+                "column.mask.with.x.chars=a\ncolumn.truncate.to.-1.chars=a\n"
+                "column.mask.hash.MD5.with.salt.=a",
+                SCOPE_PLUGIN, &error);
+    static const char *const parts[] = {"\"$2\"",      "topic.key.field.regex needs",
+                                        "\"orders\"",  "with.x.chars",
+                                        "to.-1.chars", "MD5.with."};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        assert_contains(error.message, parts[i]);
+}
+
+RUN_TESTS(cmocka_unit_test(replacements_read_as_in_java),
+          cmocka_unit_test(malformed_rules_are_all_named),
+          cmocka_unit_test(properties_follow_the_syntax_of_java),
           cmocka_unit_test(a_bad_escape_names_its_line),
           cmocka_unit_test(every_declared_default_is_valid),
           cmocka_unit_test(defaults_are_safe_unless_debeziums_are_asked_for),

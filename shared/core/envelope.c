@@ -143,13 +143,12 @@ const Shape *envelope_source(Arena *arena, const TableLayout *layout)
 
 const Shape *envelope_transaction(Arena *arena, const Options *options)
 {
-    Schema *block = schema_new_named(arena, SCHEMA_STRUCT, "event.block");
-    block->optional = true;
-    schema_add_field(arena, block, "id", &STRING);
-    schema_add_field(arena, block, "total_order", &INT64);
-    schema_add_field(arena, block, "data_collection_order", &INT64);
-    return options->transaction_metadata ? shape_of_cell(arena, block, ROW_TRANSACTION, 0, NULL)
-                                         : null_of(arena, block);
+    static SchemaField fields[] = {
+        {"id", &STRING}, {"total_order", &INT64}, {"data_collection_order", &INT64}};
+    static const Schema block = {
+        SCHEMA_STRUCT, true, "event.block", 1, .fields = fields, .field_count = COUNT_OF(fields)};
+    return options->transaction_metadata ? shape_of_cell(arena, &block, ROW_TRANSACTION, 0, NULL)
+                                         : null_of(arena, &block);
 }
 
 static const Shape *envelope(Arena *arena, const TableLayout *layout, const KindTraits *traits)

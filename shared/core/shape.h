@@ -29,6 +29,8 @@ typedef struct Shape {
 } Shape;
 
 const Shape *shape_of_constant(Arena *arena, const Schema *schema, Cell value);
+
+/* A program goes on using `schema` and `mapping`, so they must outlive `arena`. */
 const Shape *shape_of_cell(Arena *arena, const Schema *schema, RowId row, size_t index,
                            const Mapping *mapping);
 

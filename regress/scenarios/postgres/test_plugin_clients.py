@@ -165,11 +165,9 @@ def test_output_is_utf8_whatever_the_databases_encoding(postgres, name, encoding
             CREATE TABLE käse (größe text PRIMARY KEY, s sorte, j jsonb, a text[]);
             INSERT INTO käse VALUES ('très', 'süß', '["é"]', '{ñ}');
         """)
-        options = {"table.include.list": "public.käse", "binary.handling.mode": "hex"}
+        options = {"table.include.list": "public.käse"}
         records = slot.json(options)
-        assert rows(records) == [
-            {"größe": "très", "s": "süß", "j": '["é"]', "a": "{ñ}".encode().hex()}
-        ]
+        assert rows(records) == [{"größe": "très", "s": "süß", "j": '["é"]', "a": ["ñ"]}]
         assert list(rows(slot.avro(options))[0].values()) == list(rows(records)[0].values())
         streamed = database.recvlogical(name, {"format": "json", **options})
         assert without_clocks(as_records(json_lines(streamed))) == without_clocks(records)

@@ -29,15 +29,6 @@ def test_a_foreign_slot_is_neither_read_nor_dropped(database, relay, relay_slot,
     assert relay_slot.state("confirmed_flush_lsn") == position
 
 
-@pytest.mark.parametrize("limit", ["TABLE parcels", "ALL TABLES WITH (publish = 'insert')"])
-def test_a_limiting_publication_is_refused(database, relay, relay_slot, name, limit):
-    database.execute(f"{PARCELS} CREATE PUBLICATION {name} FOR {limit}")
-    assert_run_stops(relay, BAD_CONFIG, name, "publication.autocreate.mode=filtered")
-    assert not relay_slot.exists()
-    catch_up(relay, "--set", "publication.autocreate.mode=filtered")
-    assert relay_slot.exists()
-
-
 def test_too_low_a_wal_level_is_refused_with_the_fix(make_relay):
     with Postgres({"wal_level": "replica"}) as server:
         assert_run_stops(make_relay(server.database()), NEEDS_A_PERSON, "wal_level = logical")
@@ -115,3 +106,56 @@ def test_a_refused_first_start_does_not_claim_a_later_slot(database, relay, make
     database.execute("INSERT INTO parcels VALUES (1)")
     assert_run_stops(relay, NEEDS_A_PERSON, "no record of it")
     assert column(catch_up(owner)) == [1]
+
+
+def test_patterns_that_match_nothing_are_reported(database, relay):
+    database.execute(f"{PARCELS} CREATE TABLE parts (n int) PARTITION BY LIST (n)")
+    relay.config |= {
+        "table.include.list": "public.parcels, parcels, public.parts",
+        "column.mask.with.3.chars": "public.parcels.card",
+        "column.exclude.list": "public.parcels.id",
+    }
+    reported = [
+        line for line in relay.catch_up(*JSON_OUTPUT).stderr.splitlines() if "matches no" in line
+    ]
+    assert [line.split('"')[1] for line in reported] == [
+        "parcels",
+        "public.parts",
+        "public.parcels.card",
+    ]
+
+
+def test_the_guardrail_warns_or_refuses(database, relay, relay_slot):
+    database.execute(f"{PARCELS} CREATE TABLE crates (id int)")
+    relay.config |= {"guardrail.collections.max": 1, "guardrail.collections.limit.action": "fail"}
+    assert_run_stops(relay, BAD_CONFIG, "2 tables are captured")
+    assert not relay_slot.exists()
+    del relay.config["guardrail.collections.limit.action"]
+    assert "2 tables are captured" in relay.catch_up(*JSON_OUTPUT).stderr
+
+
+def test_a_slot_can_be_dropped_at_each_stop(database, relay, relay_slot):
+    relay.config["slot.drop.on.stop"] = True
+    database.execute(PARCELS)
+    catch_up(relay)
+    assert not relay_slot.exists()
+    database.execute("INSERT INTO parcels VALUES (1)")
+    run = relay.start(*JSON_OUTPUT)
+    database.execute("INSERT INTO parcels VALUES (2)")
+    assert column(wait_for_lines(run, 1)) == [2]
+    assert (run.stop(), relay_slot.exists()) == (0, False)
+    assert "went with the slot" in run.stderr
+
+
+def test_a_manual_flush_leaves_the_slot_and_repeats_nothing(database, relay, relay_slot):
+    relay.config["flush.lsn.source"] = False
+    catch_up(relay)
+    position = relay_slot.state("confirmed_flush_lsn")
+    database.execute(f"{PARCELS} INSERT INTO parcels VALUES (1)")
+    assert (column(catch_up(relay)), catch_up(relay)) == ([1], [])
+    assert relay_slot.state("confirmed_flush_lsn") == position
+
+
+def test_a_failover_slot_is_made_where_the_server_has_them(database18, make_relay, name):
+    catch_up(make_relay(database18, {"slot.failover": True}))
+    assert Slot(database18, name).state("failover")

@@ -96,8 +96,9 @@ def test_an_unchanged_toasted_array_is_unavailable_only_without_full_identity(sl
         UPDATE curves SET rev = 2;
         ALTER TABLE curves REPLICA IDENTITY FULL; UPDATE curves SET rev = 3;
     """)
-    points = slot.database.value("SELECT pts::text FROM curves").encode()
-    assert column(slot.avro(), "pts") == [points, PLACEHOLDER.encode(), points]
+    points = slot.database.value("SELECT pts FROM curves")
+    marks = [Decimal(byte) / 100 for byte in PLACEHOLDER.encode()]
+    assert column(slot.avro(), "pts") == [points, marks, points]
 
 
 def test_floats_keep_nan_and_infinity(slot):
