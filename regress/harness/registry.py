@@ -10,7 +10,7 @@ import warnings
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 import avro.errors
 import avro.schema
@@ -35,6 +35,8 @@ class Registry:
         self._lock = threading.Lock()
         self._texts: list[str] = []  # A schema's id is its index plus 1.
         self._subjects: dict[str, list[int]] = {}
+        self.requests: list[str] = []  # Each as "METHOD TARGET", with its escapes and its query.
+        self.associations: dict[tuple[str, str], list[str]] = {}  # By topic, and "key" or "value".
 
     def __enter__(self) -> Self:
         self.start()
@@ -54,14 +56,18 @@ class Registry:
     def schema(self, schema_id: int) -> Any:
         return json.loads(self._text(schema_id))
 
+    def subjects(self) -> list[str]:
+        return sorted(self._subjects)
+
     def versions(self, subject: str) -> list[Any]:
         return [self.schema(schema_id) for schema_id in self._subjects.get(subject, [])]
 
     def register(self, subject: str, schema: object) -> int:
         body = {"schema": json.dumps(schema)}
-        return int(self.answer("POST", ["subjects", subject, "versions"], body)["id"])
+        return int(self.answer("POST", ["subjects", subject, "versions"], {}, body)["id"])
 
-    def answer(self, method: str, path: list[str], body: Any) -> Any:
+    def answer(self, method: str, path: list[str], query: dict[str, str], body: Any) -> Any:
+        normalize = query.get("normalize") == "true"
         with self._lock:
             match [method, *path]:
                 case ["GET", "config"]:
@@ -69,15 +75,18 @@ class Registry:
                 case ["GET", "schemas", "ids", number] if number.isdigit():
                     return {"schema": self._text(int(number))}
                 case ["GET", "subjects"]:
-                    return sorted(self._subjects)
+                    return self.subjects()
                 case ["GET", "subjects", subject, "versions"]:
                     return list(range(1, len(self._ids(subject)) + 1))
                 case ["GET", "subjects", subject, "versions", version]:
                     return self._version(subject, version)
                 case ["POST", "subjects", subject]:
-                    return self._look_up(subject, _compact(body))
+                    return self._look_up(subject, _compact(body, normalize=normalize))
                 case ["POST", "subjects", subject, "versions"]:
-                    return {"id": self._register(subject, _compact(body))}
+                    return {"id": self._register(subject, _compact(body, normalize=normalize))}
+                case ["GET", "associations", "resources", _, topic] if self.associations:
+                    subjects = self.associations.get((topic, query["associationType"]), [])
+                    return [{"subject": subject} for subject in subjects]
                 case ["POST", "compatibility", "subjects", subject, "versions", version]:
                     old = self._version(subject, version)["schema"]
                     return {"is_compatible": not _conflicts(_compact(body), old)}
@@ -137,14 +146,15 @@ def _parse(text: str) -> avro.schema.Schema:
         return avro.schema.parse(text)
 
 
-def _compact(body: Any) -> str:
+def _compact(body: Any, *, normalize: bool = False) -> str:
     """The schema in a request. Only white space is ignored: another property means another id."""
     try:
         _parse(body["schema"])
     except (avro.errors.AvroException, KeyError, TypeError) as error:
         message = f"Invalid schema: {error}"
         raise RefusalError(HTTPStatus.UNPROCESSABLE_ENTITY, 42201, message) from None
-    return json.dumps(json.loads(body["schema"]), separators=(",", ":"), ensure_ascii=False)
+    schema = json.loads(body["schema"])
+    return json.dumps(schema, separators=(",", ":"), ensure_ascii=False, sort_keys=normalize)
 
 
 def _conflicts(new: str, old: str) -> list[str]:
@@ -166,11 +176,14 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_GET(self) -> None:
-        path = [unquote(part) for part in urlsplit(self.path).path.split("/") if part]
+        registry, target = self.server.registry, urlsplit(self.path)
+        registry.requests.append(f"{self.command} {self.path}")
+        path = [unquote(part) for part in target.path.split("/") if part]
+        query = dict(parse_qsl(target.query))
         request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         try:
             body = json.loads(request or "null")
-            self._reply(HTTPStatus.OK, self.server.registry.answer(self.command, path, body))
+            self._reply(HTTPStatus.OK, registry.answer(self.command, path, query, body))
         except RefusalError as refusal:
             self._reply(refusal.status, refusal.body)
         except ValueError as error:

@@ -1,17 +1,53 @@
-"""A registry that refuses a schema, or is away, costs no record."""
+"""Subjects and ids. A registry that refuses a schema, or is away, costs no record."""
+
+import json
+import time
+from http import HTTPStatus
 
 import pytest
 
 from harness.properties import avro_converters
-from harness.registry import Registry
-from harness.topics import count_records, read_avro
+from harness.registry import RefusalError, Registry
+from harness.server import HOST, free_port
+from harness.topics import count_records, read_avro, read_raw
 from scenarios.events import column, first_arrivals, rows
-from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, wait_for_kafka
+from scenarios.runs import NEEDS_A_PERSON, OTHER_FAILURE, assert_run_stops, wait_for_kafka
+
+STRATEGY = "io.confluent.kafka.serializers.subject.{}NameStrategy"
+
+
+class TamperedRegistry(Registry):
+    """`tamper` gets each reply to a request about a subject, and returns the one to send."""
+
+    def __init__(self):
+        super().__init__()
+        self.tamper = lambda reply: reply
+
+    def answer(self, method, path, query, body):
+        reply = super().answer(method, path, query, body)
+        return self.tamper(reply) if path[0] == "subjects" else reply
+
+
+def of_value(**settings):
+    return {f"value.converter.{name.replace('_', '.')}": value for name, value in settings.items()}
+
+
+def value_ids(kafka, name):
+    return [int.from_bytes(record.value[1:5]) for record in read_raw(kafka, name)]
+
+
+def logged_schema(process):
+    [line] = [line for line in process.stderr.splitlines() if line.startswith("{")]
+    return json.loads(line)
+
+
+def columns_of(envelope):
+    return envelope["fields"][0]["type"][1]["fields"]
 
 
 @pytest.fixture
 def own_registry():
-    with Registry() as registry:
+    with TamperedRegistry() as registry:
         yield registry
 
 
@@ -48,3 +84,156 @@ def test_the_run_waits_for_a_registry_that_is_away(source, kafka, avro_relay, ow
     wait_for_kafka(running, kafka, name, 2)
     assert rows(read_avro(kafka, name, own_registry.url)) == [{"id": 1}, {"id": 2}]
     assert running.stop() == 0
+
+
+def test_subjects_follow_each_sides_own_strategy(source, kafka, avro_relay, own_registry, name):
+    avro_relay.config |= {
+        "key.converter.key.subject.name.strategy": STRATEGY.format("Record"),
+        "key.converter.value.subject.name.strategy": STRATEGY.format("Topic"),
+        "value.converter.value.subject.name.strategy": STRATEGY.format("TopicRecord"),
+    }
+    assert "key.converter.value.subject.name.strategy has no" in avro_relay.catch_up().stderr
+    source.execute("INSERT INTO parts VALUES (1)")
+    avro_relay.catch_up()
+    topic = f"{name}.public.parts"
+    assert own_registry.subjects() == [f"{topic}-{topic}.Envelope", f"{topic}.Key"]
+    assert column(read_avro(kafka, name, own_registry.url)) == [1]
+
+
+def test_associated_subjects_and_their_fallbacks(source, avro_relay, own_registry, name):
+    topic, odd = f"{name}.public.parts", ":.shop:b/ü ?#%2F"
+    avro_relay.config |= {
+        "key.converter.key.subject.name.strategy": STRATEGY.format("Associated"),
+        "value.converter.value.subject.name.strategy": STRATEGY.format("Associated"),
+        "key.converter.subject.name.strategy.fallback.type": "RECORD",
+        **of_value(subject_name_strategy_fallback_type="NONE"),
+        **of_value(subject_name_strategy_kafka_cluster_id="lkc-1"),
+    }
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, "No subject is associated", topic)
+    own_registry.associations[topic, "value"] = [odd, "another"]
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, "2 subjects", topic)
+
+    own_registry.associations[topic, "value"] = [odd]
+    avro_relay.catch_up()
+    assert own_registry.subjects() == [odd, f"{topic}.Key"]
+    asked = f"GET /associations/resources/lkc-1/{topic}?resourceType=topic&associationType=value"
+    assert asked in own_registry.requests
+
+
+def test_without_registering_the_schema_is_looked_up(source, kafka, avro_relay, own_registry, name):
+    subject = f"{name}.public.parts-value"
+    avro_relay.config |= of_value(auto_register_schemas=False)
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    stop = assert_run_stops(avro_relay, NEEDS_A_PERSON, subject, "auto.register.schemas=true")
+    assert subject not in own_registry.subjects()
+
+    reordered = json.loads(json.dumps(logged_schema(stop), sort_keys=True))
+    wanted = own_registry.register(subject, reordered)
+    own_registry.register(subject, {**reordered, "doc": "a later version"})
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, "Schema not found")
+    avro_relay.config |= of_value(normalize_schemas=True)
+    avro_relay.catch_up()
+    assert value_ids(kafka, name) == [wanted]
+
+
+def test_a_fetched_id_is_used_only_while_its_schema_reads_the_same(
+    source, kafka, avro_relay, own_registry, name
+):
+    subject = f"{name}.public.parts-value"
+    source.execute("ALTER TABLE parts ADD price numeric(8,2)")
+    avro_relay.config |= of_value(auto_register_schemas=False, use_latest_version=True)
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1, 3.14)")
+    ours = logged_schema(assert_run_stops(avro_relay, NEEDS_A_PERSON, subject, "not found"))
+
+    first = own_registry.register(subject, ours)
+    latest = own_registry.register(subject, {**ours, "doc": "Parts for sale."})
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (2, 2.72)")
+    noted = avro_relay.catch_up("--set", f"value.converter.use.schema.id={first}").stderr
+    assert "use.latest.version has no meaning" in noted
+    assert value_ids(kafka, name) == [latest, first]
+
+    source.execute("ALTER TABLE parts ALTER price TYPE numeric(8,3)")
+    source.execute("INSERT INTO parts VALUES (3, 1.414)")
+    phrases = ("before.price", "scale 3", "scale 2", "auto.register.schemas=true")
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, f"Schema {latest}", *phrases)
+    avro_relay.config |= of_value(use_schema_id=first)
+    stop = assert_run_stops(avro_relay, NEEDS_A_PERSON, f"Schema {first}", *phrases)
+
+    avro_relay.config |= of_value(use_schema_id=own_registry.register("x", logged_schema(stop)))
+    avro_relay.catch_up()
+    prices = column(read_avro(kafka, name, own_registry.url), "price")
+    assert list(map(str, prices)) == ["3.14", "2.72", "1.414"]
+
+
+def test_a_schema_in_the_reply_to_a_registration_is_checked(
+    source, kafka, avro_relay, own_registry, name
+):
+    def answer_with(change, **more):
+        def tamper(reply):
+            schema = own_registry.schema(reply["id"])
+            if schema["name"] == "Key":
+                return reply
+            change(columns_of(schema)[0])
+            return {**reply, "schema": json.dumps(schema), **more}
+
+        own_registry.tamper = tamper
+
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    answer_with(lambda field: field.update(type="long"))
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, "before.id is int", "long")
+    answer_with(lambda _: None, ruleSet={"domainRules": [{"type": "ENCRYPT"}]})
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, "rules that a producer must run")
+    assert count_records(kafka, name) == 0
+
+    answer_with(lambda field: field.update(doc="The part's number."))
+    avro_relay.catch_up()
+    assert column(read_avro(kafka, name, own_registry.url)) == [1]
+
+
+def test_retries_go_round_the_urls_and_end_where_the_config_says(
+    source, kafka, avro_relay, own_registry, name
+):
+    def overloaded(_):
+        raise RefusalError(HTTPStatus.SERVICE_UNAVAILABLE, 503, "busy")
+
+    closed = f"http://{HOST}:{free_port()}"
+    avro_relay.config |= {
+        "key.converter": "StringConverter",
+        **of_value(schema_registry_url=f"{closed}, {own_registry.url}/"),
+        **of_value(max_retries=2, retries_wait_ms=60_000, retries_max_wait_ms=200),
+    }
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    own_registry.tamper = overloaded
+    began = time.monotonic()
+    stop = assert_run_stops(avro_relay, OTHER_FAILURE, "status 503", "value.converter.max.retries")
+    assert 0.4 < time.monotonic() - began < 30
+    assert sum(request.startswith("POST") for request in own_registry.requests) == 3
+    assert stop.stderr.count(closed) == 3
+
+    own_registry.tamper = lambda reply: time.sleep(2) or reply
+    avro_relay.config |= of_value(max_retries=0, http_read_timeout_ms=1000)
+    assert_run_stops(avro_relay, OTHER_FAILURE, "Timeout was reached")
+    assert count_records(kafka, name) == 0
+
+    own_registry.tamper = lambda reply: reply
+    avro_relay.catch_up()
+    assert [record.key for record in read_raw(kafka, name)] == [b"Struct{id=1}"]
+
+
+def test_the_registry_is_reached_through_a_proxy(source, avro_relay, own_registry, name):
+    """The stand-in answers a request for any host, as a proxy would."""
+    closed = f"http://{HOST}:{free_port()}"
+    port = own_registry.url.rpartition(":")[2]
+    avro_relay.config |= of_value(schema_registry_url=closed, proxy_host=HOST, proxy_port=port)
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    avro_relay.catch_up()
+    posted = f"POST {closed}/subjects/{name}.public.parts-value/versions?normalize=false"
+    assert posted in own_registry.requests

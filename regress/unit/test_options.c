@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "core/avro_names.h"
 #include "core/names.h"
 #include "core/option_table.h"
 #include "core/selection.h"
@@ -149,8 +150,11 @@ static void field_names_are_legal_and_distinct(void **state)
         names_fields(&test_arena, options_of("format=json"), &table, wanted, &error)[0], "net.kg");
     assert_null(names_fields(&test_arena, options_of("field.name.adjustment.mode=avro"), &table,
                              wanted, &error));
-    assert_null(names_fields(&test_arena, options_of("field.name.adjustment.mode=none"), &table,
-                             wanted, &error));
+    TableLayout layout = {.options = options_of("field.name.adjustment.mode=none"),
+                          .table = &table,
+                          .row = &(ColumnField){.name = "net.kg"},
+                          .row_count = 1};
+    assert_false(avro_names_check(&test_arena, &layout, &error));
 
     const char *topic = names_topic(&test_arena, options_of(""), &table, NULL);
     assert_string_equal(topic, "rowcast.1s.a-b__");

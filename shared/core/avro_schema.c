@@ -1,11 +1,13 @@
 /* A registry gives a new id to any difference in a schema's text, so the members and their order
  * here are exactly AvroConverter's. */
+#include "core/avro_names.h"
 #include "core/avro_writer.h"
 #include "core/json_writer.h"
 #include "core/utf8.h"
 
 typedef struct SchemaPrinter {
     ByteBuffer *out;
+    AvroSchemaStyle style;
     Arena *scratch;
     const char **defined; /* a record is spelled out once, then referred to by name */
     size_t defined_count;
@@ -46,14 +48,9 @@ static void put_default(SchemaPrinter *printer, const Schema *schema)
     json_put_string(printer->out, buffer_move_to(&characters, printer->scratch));
 }
 
-static void put_properties(SchemaPrinter *printer, const Schema *schema)
+static void put_connect_properties(SchemaPrinter *printer, const Schema *schema)
 {
     ByteBuffer *out = printer->out;
-    if (schema_is_named(schema, CONNECT_TYPE("Decimal"))) {
-        const char *precision = schema_parameter(schema, DECIMAL_PRECISION_PARAMETER);
-        buffer_format(out, ",\"scale\":%s,\"precision\":%s", schema_parameter(schema, "scale"),
-                      precision ? precision : "64");
-    }
     json_put_member(out, "connect.doc", schema->doc);
     if (schema->version)
         buffer_format(out, ",\"connect.version\":%d", schema->version);
@@ -66,7 +63,24 @@ static void put_properties(SchemaPrinter *printer, const Schema *schema)
                     schema_is_named(schema, AVRO_MAP_ENTRY) ? NULL : schema->name);
     if (schema->type == SCHEMA_INT8 || schema->type == SCHEMA_INT16)
         json_put_member(out, "connect.type", schema->type == SCHEMA_INT8 ? "int8" : "int16");
+}
+
+static void put_properties(SchemaPrinter *printer, const Schema *schema)
+{
+    ByteBuffer *out = printer->out;
+    if (schema_is_named(schema, CONNECT_TYPE("Decimal"))) {
+        const char *precision = schema_parameter(schema, DECIMAL_PRECISION_PARAMETER);
+        buffer_format(out, ",\"scale\":%s,\"precision\":%s", schema_parameter(schema, "scale"),
+                      precision ? precision : "64");
+    }
+    if (printer->style.with_connect_properties)
+        put_connect_properties(printer, schema);
     json_put_member(out, "logicalType", logical_type(schema));
+}
+
+static const char *avro_name(const SchemaPrinter *printer, const char *name, bool dotted)
+{
+    return printer->style.scrubs_names ? avro_name_scrubbed(printer->scratch, name, dotted) : name;
 }
 
 static void put_type(SchemaPrinter *printer, const Schema *schema, const char *enclosing_space);
@@ -78,9 +92,10 @@ static void put_fields(SchemaPrinter *printer, const Schema *record, const char 
     for (size_t i = 0; i < record->field_count; i++) {
         const Schema *field = record->fields[i].schema;
         buffer_put_text(out, i ? ",{\"name\":" : "{\"name\":");
-        json_put_text(out, record->fields[i].name);
+        json_put_text(out, avro_name(printer, record->fields[i].name, false));
         buffer_put_text(out, ",\"type\":");
         put_type(printer, field, space);
+        json_put_member(out, "doc", printer->style.with_field_docs ? field->doc : NULL);
         if (field->default_value) {
             buffer_put_text(out, ",\"default\":");
             put_default(printer, field);
@@ -95,14 +110,14 @@ static void put_fields(SchemaPrinter *printer, const Schema *record, const char 
 static void put_record(SchemaPrinter *printer, const Schema *schema, const char *enclosing_space)
 {
     ByteBuffer *out = printer->out;
-    const char *dot = strrchr(schema->name, '.');
-    const char *short_name = dot ? dot + 1 : schema->name;
-    const char *space =
-        arena_copy(printer->scratch, schema->name, dot ? (size_t)(dot - schema->name) : 0);
+    const char *name = avro_name(printer, schema->name, true);
+    const char *dot = strrchr(name, '.');
+    const char *short_name = dot ? dot + 1 : name;
+    const char *space = arena_copy(printer->scratch, name, dot ? (size_t)(dot - name) : 0);
     bool same_space = strcmp(space, enclosing_space) == 0;
     for (size_t i = 0; i < printer->defined_count; i++) {
         if (schema_is_named(schema, printer->defined[i])) {
-            json_put_text(out, same_space ? short_name : schema->name);
+            json_put_text(out, same_space ? short_name : name);
             return;
         }
     }
@@ -161,8 +176,8 @@ static void put_type(SchemaPrinter *printer, const Schema *schema, const char *e
         buffer_put_text(printer->out, avro_null_comes_first(schema) ? "]" : ",\"null\"]");
 }
 
-void avro_put_schema(ByteBuffer *out, const Schema *schema, Arena *scratch)
+void avro_put_schema(ByteBuffer *out, const Schema *schema, AvroSchemaStyle style, Arena *scratch)
 {
-    SchemaPrinter printer = {.out = out, .scratch = scratch};
+    SchemaPrinter printer = {.out = out, .style = style, .scratch = scratch};
     put_type(&printer, schema, "");
 }

@@ -1,6 +1,7 @@
 /* Values and schemas as Confluent's AvroConverter writes and registers them. */
 #pragma once
 
+#include "core/converter_options.h"
 #include "core/writer.h"
 
 /* Avro's maps have only strings as keys, so any other is an array of these records. */
@@ -14,4 +15,4 @@ static inline bool avro_null_comes_first(const Schema *schema)
     return !schema->default_value;
 }
 
-void avro_put_schema(ByteBuffer *out, const Schema *schema, Arena *scratch);
+void avro_put_schema(ByteBuffer *out, const Schema *schema, AvroSchemaStyle style, Arena *scratch);

@@ -2,9 +2,51 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
-typedef enum Encoding { ENCODING_AVRO, ENCODING_JSON } Encoding;
+typedef enum Encoding { ENCODING_AVRO, ENCODING_JSON, ENCODING_STRING } Encoding;
+typedef enum HeaderEncoding { HEADERS_SIMPLE, HEADERS_JSON, HEADERS_STRING } HeaderEncoding;
 typedef enum DecimalFormat { DECIMAL_AS_BASE64, DECIMAL_AS_NUMBER } DecimalFormat;
+typedef enum SubjectNaming {
+    SUBJECT_OF_TOPIC,
+    SUBJECT_OF_RECORD,
+    SUBJECT_OF_TOPIC_AND_RECORD,
+    SUBJECT_ASSOCIATED, /* as a fallback: none */
+} SubjectNaming;
+
+typedef struct AvroSchemaStyle {
+    bool with_connect_properties;
+    bool with_field_docs;
+    bool scrubs_names;
+} AvroSchemaStyle;
+
+typedef struct RegistryOptions {
+    const char *urls;
+    const char *proxy_host;
+    int64_t proxy_port;
+    int64_t connect_timeout_ms;
+    int64_t read_timeout_ms;
+    int64_t max_retries; /* -1 has no limit */
+    int64_t first_wait_ms;
+    int64_t longest_wait_ms;
+
+    SubjectNaming naming;
+    SubjectNaming fallback_naming;
+    const char *cluster_id;
+
+    /* The first of these three that is set decides. With none, the schema is looked up. */
+    bool registers;
+    int64_t schema_id; /* -1 if none */
+    bool uses_latest;
+    bool normalizes;
+} RegistryOptions;
+
+typedef struct HeaderOptions {
+    HeaderEncoding encoding;
+    bool schemas_enable;
+    DecimalFormat decimal_format;
+    bool replace_null_with_default;
+} HeaderOptions;
 
 typedef struct ConverterOptions {
     Encoding encoding;
@@ -12,7 +54,9 @@ typedef struct ConverterOptions {
     DecimalFormat decimal_format;
     bool replace_null_with_default;
     bool ignore_default_for_nullables;
-    const char *registry_url;
+    AvroSchemaStyle schema_style;
+    RegistryOptions registry;
+    HeaderOptions headers; /* of the key alone: a header is a key, or plain text */
 
     /* Derived from the members above and `format`. */
     bool encoding_is_stated;

@@ -132,7 +132,7 @@ static bool take_pairs(Bytes *in, Pairs *pairs)
 static bool take_side(Bytes *in, RouteSide *side)
 {
     int32_t encoding;
-    if (!take_within(in, ENCODING_AVRO, ENCODING_JSON, &encoding))
+    if (!take_within(in, ENCODING_AVRO, ENCODING_STRING, &encoding))
         return false;
     side->encoding = (Encoding)encoding;
     return take_optional(in, &side->schema);

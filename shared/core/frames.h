@@ -29,7 +29,7 @@ typedef enum FrameKind {
 
 typedef struct RouteSide {
     Encoding encoding;
-    Bytes schema; /* Avro's; missing for JSON, and for the key of a keyless table */
+    Bytes schema; /* Avro's; missing for text, and for the key of a keyless table */
 } RouteSide;
 
 /* What many records share. It holds until the next greeting, or another route with its number. */

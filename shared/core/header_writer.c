@@ -1,8 +1,8 @@
 #include "core/header_writer.h"
 
 #include "core/digits.h"
-#include "core/floating.h"
 #include "core/json_writer.h"
+#include "core/string_writer.h"
 
 #define MILLIS_PER_DAY (SECONDS_PER_DAY * 1000)
 
@@ -36,20 +36,12 @@ static void write_value(const Writer *writer, ByteBuffer *out, const Schema *sch
 {
     if (schema->type == SCHEMA_STRING)
         put_quoted(out, value->bytes);
-    else if (schema->type == SCHEMA_FLOAT32)
-        buffer_end_at(out, floating_text_of_float(buffer_reserve(out, FLOATING_TEXT_MAX),
-                                                  (float)value->real));
-    else if (schema->type == SCHEMA_FLOAT64)
-        buffer_end_at(out,
-                      floating_text_of_double(buffer_reserve(out, FLOATING_TEXT_MAX), value->real));
-    else if (schema_is_named(schema, CONNECT_TYPE("Decimal")))
-        buffer_put(out, decimal_java_text(scratch, schema_read_decimal(scratch, schema, value)));
     else if (schema_is_named(schema, CONNECT_TYPE("Date")))
         put_java_date(out, value->integer * MILLIS_PER_DAY);
     else if (schema_is_named(schema, CONNECT_TYPE("Time")) ||
              schema_is_named(schema, CONNECT_TYPE("Timestamp")))
         put_java_date(out, value->integer);
-    else
+    else if (!string_put_number(out, schema, value, scratch))
         json_write_value(writer, out, schema, value, scratch);
 }
 

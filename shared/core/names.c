@@ -103,15 +103,6 @@ const char *names_record(Arena *arena, const Options *options, const char *topic
                         adjust(arena, options, options->schema_name_mode, topic, true), kind);
 }
 
-/* Avro's Java library takes any letter, so a config that works in Debezium may have such names. */
-static bool java_avro_refuses(const char *name)
-{
-    for (const char *at = name; *at; at++)
-        if ((unsigned char)*at < 0x80 && !strchr(AVRO_NAME_CHARACTERS, *at))
-            return true;
-    return *name >= '0' && *name <= '9';
-}
-
 static const Column *find_namesake(const Table *table, const char **names, size_t index)
 {
     for (size_t i = 0; i < table->column_count; i++)
@@ -132,13 +123,6 @@ const char **names_fields(Arena *arena, const Options *options, const Table *tab
         const char *column = table->columns[i].name;
         if (!names[i])
             continue;
-        if (uses_avro(options) && java_avro_refuses(names[i])) {
-            error_set(error, ERROR_CONFIG,
-                      "Table %s.%s: Avro forbids the column name \"%s\". Set "
-                      "field.name.adjustment.mode=auto.",
-                      table->schema, table->name, column);
-            return NULL;
-        }
         /* Columns have distinct names, so only one that changed can clash. */
         const Column *namesake;
         while (strcmp(names[i], column) != 0 && (namesake = find_namesake(table, names, i))) {

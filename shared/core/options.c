@@ -92,13 +92,26 @@ static int find_choice(const OptionSpec *spec, const char *value, Bytes *spellin
     return -1;
 }
 
+/* For classes that are often asked for, what to do instead. */
+static const char *advice_for(const char *value)
+{
+    if (text_starts_with_any_case(value, "io.apicurio."))
+        return ". Apicurio's registry works with Confluent's AvroConverter: give its "
+               "/apis/ccompat/v7 "
+               "URL as schema.registry.url.";
+    if (strcasestr(value, "ByteArrayConverter") || strcasestr(value, "BinaryDataConverter"))
+        return ". Bare bytes need a transform that picks one field, and transforms are not "
+               "supported yet.";
+    return "";
+}
+
 static bool refuse_choice(Parser *parser, const OptionSpec *spec, const char *value)
 {
     char *choices = arena_copy_text(parser->arena, spec->choices);
     for (char *bar = choices; (bar = strchr(bar, '|'));)
         *bar = ' ';
     MISTAKE(parser, "%s: \"%s\" is not one of: %s%s", spec->name, value, choices,
-            spec->kind == OPTION_CHOICE_SET ? " none" : "");
+            spec->kind == OPTION_CHOICE_SET ? " none" : advice_for(value));
     return false;
 }
 
@@ -305,7 +318,7 @@ static void derive_converter(const Options *options, ConverterOptions *converter
 {
     bool has_format = options_is_given(options, &options->format);
     converter->encoding_is_stated =
-        has_format || converter->registry_url || options_is_given(options, &converter->encoding);
+        has_format || converter->registry.urls || options_is_given(options, &converter->encoding);
     if (has_format)
         converter->encoding = options->format;
     if (!options_is_given(options, &converter->schemas_enable))
@@ -317,8 +330,47 @@ static void derive_converter(const Options *options, ConverterOptions *converter
     converter->null_becomes_default =
         avro ? !converter->ignore_default_for_nullables : converter->replace_null_with_default;
     converter->null_handling_is_stated =
+        converter->encoding == ENCODING_STRING ||
         options_is_given(options, avro ? &converter->ignore_default_for_nullables
                                        : &converter->replace_null_with_default);
+}
+
+static void note_overruled_ids(Parser *parser, const RegistryOptions *registry, const char *side)
+{
+    const char *winner =
+        registry->registers ? "auto.register.schemas is true" : "use.schema.id is set";
+    if (registry->schema_id >= 0 && registry->registers)
+        note_ignored(parser, arena_format(parser->arena, "%s.converter.use.schema.id", side),
+                     winner);
+    if (registry->uses_latest && (registry->registers || registry->schema_id >= 0))
+        note_ignored(parser, arena_format(parser->arena, "%s.converter.use.latest.version", side),
+                     winner);
+}
+
+static bool scrubs(const ConverterOptions *converter)
+{
+    return converter->encoding == ENCODING_AVRO && converter->schema_style.scrubs_names;
+}
+
+/* Consumers know the scrubbed names, so scrubbing takes the place of a default `auto`. */
+static void derive_name_mode(Options *options, NameMode *mode)
+{
+    if (*mode != NAMES_AUTO || options_is_given(options, mode) ||
+        !(scrubs(&options->key) || scrubs(&options->value)))
+        return;
+    *mode = NAMES_NONE;
+    options->key.schema_style.scrubs_names = options->value.schema_style.scrubs_names = true;
+}
+
+static void derive_converters(Parser *parser)
+{
+    Options *options = parser->options;
+    derive_converter(options, &options->key);
+    derive_converter(options, &options->value);
+    note_overruled_ids(parser, &options->key.registry, "key");
+    note_overruled_ids(parser, &options->value.registry, "value");
+    derive_name_mode(options, &options->schema_name_mode);
+    derive_name_mode(options, &options->field_name_mode);
 }
 
 static void derive_placeholder(Parser *parser)
@@ -421,8 +473,7 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
 
     if (!options->name)
         options->name = options->topic_prefix;
-    derive_converter(options, &options->key);
-    derive_converter(options, &options->value);
+    derive_converters(&parser);
     derive_placeholder(&parser);
     check_lists(&parser, &options->schema_include, &options->schema_exclude);
     check_lists(&parser, &options->table_include, &options->table_exclude);

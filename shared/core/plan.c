@@ -1,20 +1,37 @@
 #include "core/plan.h"
 
+#include "core/avro_names.h"
 #include "core/avro_writer.h"
 #include "core/column_rules.h"
 #include "core/header_writer.h"
 #include "core/json_writer.h"
 #include "core/names.h"
 #include "core/selection.h"
+#include "core/string_writer.h"
 
 static Writer writer_for(const ConverterOptions *converter)
 {
     if (converter->encoding == ENCODING_AVRO)
         return avro_writer(converter->null_becomes_default);
+    if (converter->encoding == ENCODING_STRING)
+        return string_writer();
     return json_writer((JsonStyle){
         .with_schema = converter->schemas_enable,
         .decimals_as_numbers = converter->decimal_format == DECIMAL_AS_NUMBER,
         .null_becomes_default = converter->null_becomes_default,
+    });
+}
+
+static Writer writer_for_headers(const ConverterOptions *key)
+{
+    const HeaderOptions *headers = &key->headers;
+    if (headers->encoding == HEADERS_SIMPLE)
+        return header_writer(key->null_becomes_default);
+    return writer_for(&(ConverterOptions){
+        .encoding = headers->encoding == HEADERS_JSON ? ENCODING_JSON : ENCODING_STRING,
+        .schemas_enable = headers->schemas_enable,
+        .decimal_format = headers->decimal_format,
+        .null_becomes_default = headers->replace_null_with_default,
     });
 }
 
@@ -26,7 +43,8 @@ Planner planner_new(const Options *options, const Connector *connector, const ch
         .run_id = run_id,
         .key_writer = writer_for(&options->key),
         .value_writer = writer_for(&options->value),
-        .header_writer = header_writer(options->key.null_becomes_default),
+        .header_writer = writer_for_headers(&options->key),
+        .key_text_writer = header_writer(options->key.null_becomes_default),
         .comparing_writer = avro_writer(false),
     };
 }
@@ -117,7 +135,7 @@ static void compile_comparisons(TablePlan *plan, Arena *scratch, RowId row)
 {
     const Planner *planner = plan->planner;
     if (plan->layout.table->key_count > 0)
-        plan->key_text[row] = program_compile(plan->arena, scratch, &planner->header_writer,
+        plan->key_text[row] = program_compile(plan->arena, scratch, &planner->key_text_writer,
                                               envelope_key(scratch, &plan->layout, row));
     if (planner->options->skip_unchanged)
         plan->row_bytes[row] = program_compile(plan->arena, scratch, &planner->comparing_writer,
@@ -137,7 +155,7 @@ TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Er
                 (!options->topics.adds_key_field ||
                  (layout->origin = names_origin(arena, options, table, error))) &&
                 column_rules_choose_key(arena, options, keyed, error) &&
-                lay_out(plan, &scratch, error);
+                lay_out(plan, &scratch, error) && avro_names_check(&scratch, layout, error);
     for (RowId row = ROW_BEFORE; fits && row <= ROW_AFTER; row++)
         compile_comparisons(plan, &scratch, row);
     arena_free(&scratch);
@@ -150,7 +168,7 @@ static RouteSide describe_side(Arena *scratch, const ConverterOptions *converter
     RouteSide side = {.encoding = converter->encoding};
     if (side.encoding == ENCODING_AVRO && shape) {
         ByteBuffer text = {.allocator = scratch->allocator};
-        avro_put_schema(&text, shape->schema, scratch);
+        avro_put_schema(&text, shape->schema, converter->schema_style, scratch);
         side.schema = buffer_move_to(&text, scratch);
     }
     return side;
@@ -187,9 +205,10 @@ static PlannedRoute *find_or_add_route(TablePlan *plan, Arena *scratch, const Re
 
 static HeaderPlan compile_header(TablePlan *plan, Arena *scratch, const HeaderDraft *header)
 {
-    /* Text is quoted only inside a struct. */
+    /* SimpleHeaderConverter quotes text only inside a struct. */
     const Shape *value = header->value;
-    bool is_bare_text = value->kind == SHAPE_CONSTANT && value->schema->type == SCHEMA_STRING;
+    bool is_bare_text = plan->planner->options->key.headers.encoding == HEADERS_SIMPLE &&
+                        value->kind == SHAPE_CONSTANT && value->schema->type == SCHEMA_STRING;
     return (HeaderPlan){
         .name = bytes_of_text(arena_copy_text(plan->arena, header->name)),
         .value = is_bare_text

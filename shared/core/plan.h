@@ -14,6 +14,7 @@ typedef struct Planner {
     Writer key_writer;
     Writer value_writer;
     Writer header_writer;
+    Writer key_text_writer;
     Writer comparing_writer;
 } Planner;
 

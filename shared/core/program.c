@@ -3,6 +3,10 @@
 /* Constants are copied in whole blocks, which is quicker than an exact copy of a few bytes. */
 enum { COPY_BLOCK = 32 };
 
+/* Where null fields are left out, only the row can tell which field needs a separator before it. So
+ * each field is a step of its own, and so is the end of each struct. */
+typedef enum SparseRole { SPARSE_CLOSES, SPARSE_FIELD, SPARSE_OPENS } SparseRole;
+
 typedef struct Step {
     Bytes constant;
     const Schema *schema; /* NULL where no cell follows */
@@ -10,6 +14,7 @@ typedef struct Step {
     uint32_t row;
     uint32_t index;
     bool converts;
+    uint8_t role; /* a SparseRole */
 } Step;
 
 /* Half of an event's cells are the same for a whole transaction. So a row runs `row_steps`, in
@@ -22,6 +27,7 @@ struct Program {
     Step *row_steps;
     size_t row_step_count;
     bool has_steady_cells;
+    bool is_sparse;
     uint64_t moment;
     char *steady_bytes;
     size_t steady_capacity;
@@ -57,6 +63,18 @@ static void add_step(Compiler *compiler, Step step)
     compiler->pending.length = 0;
 }
 
+static Step step_of_cell(const Shape *shape)
+{
+    return (Step){
+        .schema = shape->schema,
+        .mapping = shape->mapping,
+        .row = shape->row,
+        .index = (uint32_t)shape->index,
+        .converts = shape->mapping && (shape->mapping->convert || shape->mapping->rewrite),
+        .role = SPARSE_FIELD,
+    };
+}
+
 static void compile(Compiler *compiler, const Shape *shape)
 {
     const Writer *writer = compiler->program->writer;
@@ -65,14 +83,7 @@ static void compile(Compiler *compiler, const Shape *shape)
         writer_put(writer, &compiler->pending, shape->schema, &shape->constant, compiler->scratch);
         break;
     case SHAPE_CELL:
-        add_step(compiler, (Step){
-                               .schema = shape->schema,
-                               .mapping = shape->mapping,
-                               .row = shape->row,
-                               .index = (uint32_t)shape->index,
-                               .converts = shape->mapping &&
-                                           (shape->mapping->convert || shape->mapping->rewrite),
-                           });
+        add_step(compiler, step_of_cell(shape));
         break;
     case SHAPE_STRUCT:
         writer->open_struct(&compiler->pending, shape->schema);
@@ -87,11 +98,34 @@ static void compile(Compiler *compiler, const Shape *shape)
     }
 }
 
+static void compile_sparse(Compiler *compiler, const Shape *shape)
+{
+    const Writer *writer = compiler->program->writer;
+    if (shape->kind != SHAPE_STRUCT) {
+        compile(compiler, shape);
+        if (shape->kind == SHAPE_CONSTANT)
+            add_step(compiler, (Step){.role = SPARSE_FIELD});
+        return;
+    }
+    writer->open_struct(&compiler->pending, shape->schema);
+    add_step(compiler, (Step){.role = SPARSE_OPENS});
+    for (size_t i = 0; i < shape->schema->field_count; i++) {
+        const Shape *field = shape->fields[i];
+        if (field->kind == SHAPE_CONSTANT && field->constant.state != CELL_VALUE)
+            continue;
+        writer->open_field(&compiler->pending, shape->schema, i);
+        compile_sparse(compiler, field);
+    }
+    writer->close_struct(&compiler->pending);
+    add_step(compiler, (Step){.role = SPARSE_CLOSES});
+}
+
 static Compiler begin(Arena *arena, Arena *scratch, const Writer *writer)
 {
     Program *program = ARENA_NEW(arena, Program, 1);
     program->writer = writer;
     program->arena = arena;
+    program->is_sparse = writer && writer->sparse_separator;
     return (Compiler){program, scratch, {.allocator = scratch->allocator}};
 }
 
@@ -115,7 +149,7 @@ Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer, con
     Compiler compiler = begin(arena, scratch, writer);
     if (writer->open_document)
         writer->open_document(writer, &compiler.pending, shape->schema, scratch);
-    compile(&compiler, shape);
+    (writer->sparse_separator ? compile_sparse : compile)(&compiler, shape);
     if (writer->close_document)
         writer->close_document(&compiler.pending);
     return finish(&compiler);
@@ -128,20 +162,30 @@ Program *program_of_constant(Arena *arena, Bytes bytes)
     return finish(&compiler);
 }
 
+/* Gives `cell`, or `converted` once it is filled in. NULL if the failure handler ends the run. */
+static inline const Cell *convert(const Step *step, const Cell *cell, const ProgramInput *input,
+                                  Cell *converted)
+{
+    if (!step->mapping)
+        return cell;
+    const char *reason = mapping_apply(step->mapping, cell, converted, input->scratch);
+    if (reason) {
+        if (!input->on_failure(input->context, step->mapping, reason))
+            return NULL;
+        const Cell *fallback = step->schema->optional ? NULL : step->schema->default_value;
+        *converted = fallback ? *fallback : cell_of_state(CELL_NULL);
+    }
+    return converted;
+}
+
 static bool put_converted(const Writer *writer, const Step *step, const Cell *cell,
                           const ProgramInput *input, ByteBuffer *out)
 {
-    Cell value;
-    const char *reason =
-        step->mapping ? mapping_apply(step->mapping, cell, &value, input->scratch) : NULL;
-    if (reason) {
-        if (!input->on_failure(input->context, step->mapping, reason))
-            return false;
-        const Cell *fallback = step->schema->optional ? NULL : step->schema->default_value;
-        value = fallback ? *fallback : cell_of_state(CELL_NULL);
-    }
-    writer_put(writer, out, step->schema, step->mapping ? &value : cell, input->scratch);
-    return true;
+    Cell converted;
+    const Cell *value = convert(step, cell, input, &converted);
+    if (value)
+        writer_put(writer, out, step->schema, value, input->scratch);
+    return value != NULL;
 }
 
 static inline bool put_cell(const Writer *writer, const Step *step, const ProgramInput *input,
@@ -197,8 +241,35 @@ static bool write_out_steady_cells(Program *program, const ProgramInput *input, 
     return true;
 }
 
+/* Not inlined, so that it takes no registers from the loop of the other formats. */
+__attribute__((noinline)) static bool run_sparse(const Program *program, const ProgramInput *input,
+                                                 ByteBuffer *out)
+{
+    const Writer *writer = program->writer;
+    size_t opened_at = out->length;
+    for (const Step *step = program->steps; step < program->steps + program->step_count; step++) {
+        Cell converted;
+        const Cell *value = NULL;
+        if (step->schema &&
+            !(value = convert(step, &input->rows[step->row][step->index], input, &converted)))
+            return false;
+        if (value && value->state != CELL_VALUE)
+            continue;
+        if (step->role != SPARSE_CLOSES && out->length > opened_at)
+            buffer_put_byte(out, writer->sparse_separator);
+        put_constant(out, step->constant);
+        if (value)
+            writer->write_value(writer, out, step->schema, value, input->scratch);
+        if (step->role == SPARSE_OPENS)
+            opened_at = out->length;
+    }
+    return true;
+}
+
 bool program_run(Program *program, const ProgramInput *input, ByteBuffer *out)
 {
+    if (program->is_sparse)
+        return run_sparse(program, input, out);
     if (program->has_steady_cells && program->moment != input->moment &&
         !write_out_steady_cells(program, input, out))
         return false;

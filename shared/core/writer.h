@@ -18,6 +18,7 @@ struct Writer {
     void (*write_value)(const Writer *writer, ByteBuffer *out, const Schema *schema,
                         const Cell *value, Arena *scratch);
     bool null_becomes_default;
+    char sparse_separator; /* if set, null fields are left out, and this stands between the rest */
 };
 
 /* Any converted cell, NULL included. */

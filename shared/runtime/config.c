@@ -161,7 +161,8 @@ static void fill_in_references(Arena *arena, Property *property, Error *error)
 /* In Connect, a connector that names a converter inherits none of the worker's settings for it. */
 static bool is_inherited(const Property *property, const Properties *connector)
 {
-    static const char *const converters[] = {"key.converter", "value.converter"};
+    static const char *const converters[] = {"key.converter", "value.converter",
+                                             "header.converter"};
     for (size_t i = 0; i < COUNT_OF(converters); i++)
         if (text_starts_with_any_case(property->name, converters[i]) &&
             properties_find(connector, converters[i]))

@@ -3,7 +3,7 @@
 #include "runtime/frame_walker.h"
 #include "runtime/kafka_position.h"
 #include "runtime/kafka_producer.h"
-#include "runtime/registry.h"
+#include "runtime/schema_ids.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
@@ -16,11 +16,11 @@ enum { CONFLUENT_PREFIX_SIZE = 5 };
 
 typedef struct KafkaRoute {
     Topic *topic;
+    char *topic_name;
     int32_t partition;
     struct {
-        char *subject;
-        char *schema; /* NULL for JSON */
-        bool registered;
+        char *schema; /* NULL unless it is Avro */
+        bool has_id;
         char prefix[CONFLUENT_PREFIX_SIZE];
     } sides[SIDE_COUNT];
 } KafkaRoute;
@@ -36,7 +36,7 @@ typedef struct KafkaSink {
     const Options *options;
     const TopicRules *rules;
     Producer *producer;
-    Registry *registries[SIDE_COUNT];
+    SchemaIds *schema_ids[SIDE_COUNT];
     Topic *position_topic;
     FrameWalker walker;
     Arena prefixed; /* the keys and values of one message */
@@ -57,33 +57,30 @@ static const ConverterOptions *converter_of(const Options *options, int side)
 static void close_route(void *opened)
 {
     KafkaRoute *route = opened;
-    for (int side = KEY; side < SIDE_COUNT; side++) {
-        free(route->sides[side].subject);
+    for (int side = KEY; side < SIDE_COUNT; side++)
         free(route->sides[side].schema);
-    }
+    free(route->topic_name);
     free(route);
 }
 
 static void *open_route(void *context, const Route *route, Error *error)
 {
     KafkaSink *kafka = context;
-    Arena scratch = {.allocator = HEAP};
-    const char *name = arena_copy(&scratch, route->topic.data, route->topic.length);
+    char *name = heap_text(route->topic);
     const TopicRule *rule;
     Topic *topic = topic_rules_find(kafka->rules, name, &rule, error)
                        ? producer_topic(kafka->producer, name, rule, error)
                        : NULL;
-
-    KafkaRoute *opened = topic ? heap_zeroed(sizeof *opened) : NULL;
-    for (int side = KEY; opened && side < SIDE_COUNT; side++) {
+    if (!topic) {
+        free(name);
+        return NULL;
+    }
+    KafkaRoute *opened = heap_zeroed(sizeof *opened);
+    *opened = (KafkaRoute){.topic = topic, .topic_name = name, .partition = route->partition};
+    for (int side = KEY; side < SIDE_COUNT; side++) {
         Bytes schema = side == KEY ? route->key.schema : route->value.schema;
-        opened->topic = topic;
-        opened->partition = route->partition;
-        opened->sides[side].subject =
-            heap_text(bytes_of_text(arena_format(&scratch, "%s-%s", name, SIDE_NAMES[side])));
         opened->sides[side].schema = schema.data ? heap_text(schema) : NULL;
     }
-    arena_free(&scratch);
     return opened;
 }
 
@@ -93,14 +90,14 @@ static bool add_prefix(KafkaSink *kafka, KafkaRoute *route, int side, Bytes *dat
     if (!datum->data || !route->sides[side].schema)
         return true;
     char *prefix = route->sides[side].prefix;
-    if (!route->sides[side].registered) {
+    if (!route->sides[side].has_id) {
         int32_t id;
-        if (!registry_register(kafka->registries[side], route->sides[side].subject,
-                               route->sides[side].schema, &id, error))
+        if (!schema_ids_find(kafka->schema_ids[side], route->topic_name, route->sides[side].schema,
+                             &id, error))
             return false;
         for (int i = 1; i < CONFLUENT_PREFIX_SIZE; i++)
             prefix[i] = (char)(id >> (8 * (CONFLUENT_PREFIX_SIZE - 1 - i)));
-        route->sides[side].registered = true;
+        route->sides[side].has_id = true;
     }
     char *prefixed = arena_take(&kafka->prefixed, CONFLUENT_PREFIX_SIZE + datum->length);
     memcpy(mempcpy(prefixed, prefix, CONFLUENT_PREFIX_SIZE), datum->data, datum->length);
@@ -195,7 +192,7 @@ static void close_sink(Sink *sink)
     json_object_put(kafka->loaded);
     producer_close(kafka->producer);
     for (int side = KEY; side < SIDE_COUNT; side++)
-        registry_close(kafka->registries[side]);
+        schema_ids_close(kafka->schema_ids[side]);
     arena_free(&kafka->prefixed);
 }
 
@@ -209,21 +206,20 @@ void kafka_sink_check_options(const Options *options, Error *error)
                       "Nothing says which format each %s has in Kafka. Set %s.converter, or give "
                       "the worker's file with --worker, or use --format.",
                       name, name);
-        else if (converter->encoding == ENCODING_AVRO && !converter->registry_url)
+        else if (converter->encoding == ENCODING_AVRO && !converter->registry.urls)
             error_add(error, ERROR_CONFIG, "Avro in Kafka needs %s.converter.schema.registry.url.",
                       name);
     }
 }
 
-static bool connect_all(Arena *arena, KafkaSink *kafka, Error *error)
+static bool connect_all(KafkaSink *kafka, Error *error)
 {
     const KafkaOptions *options = &kafka->options->kafka;
     for (int side = KEY; side < SIDE_COUNT; side++) {
         const ConverterOptions *converter = converter_of(kafka->options, side);
-        const char *property =
-            arena_format(arena, "%s.converter.schema.registry.url", SIDE_NAMES[side]);
         if (converter->encoding == ENCODING_AVRO &&
-            !(kafka->registries[side] = registry_open(property, converter->registry_url, error)))
+            !(kafka->schema_ids[side] =
+                  schema_ids_open(SIDE_NAMES[side], &converter->registry, error)))
             return false;
     }
     return (kafka->producer = producer_open(options, error)) &&
@@ -244,7 +240,7 @@ Sink *kafka_sink_open(Arena *arena, const Options *options, const TopicRules *ru
         .walker = {.handler = &handler, .context = kafka},
         .prefixed.allocator = HEAP,
     };
-    if (connect_all(arena, kafka, error))
+    if (connect_all(kafka, error))
         return &kafka->sink;
     close_sink(&kafka->sink);
     return NULL;

@@ -12,29 +12,35 @@
 
 enum { FLUSH_SIZE = 64 * 1024 };
 
+typedef struct PrintedSide {
+    Encoding encoding;
+    AvroReader *reader; /* NULL without a schema */
+} PrintedSide;
+
 typedef struct PrintedRoute {
     Bytes topic;
-    AvroReader *key; /* NULL for JSON, like `value` */
-    AvroReader *value;
+    PrintedSide key;
+    PrintedSide value;
 } PrintedRoute;
 
 static void close_route(void *opened)
 {
     PrintedRoute *route = opened;
-    avro_reader_delete(route->key);
-    avro_reader_delete(route->value);
+    avro_reader_delete(route->key.reader);
+    avro_reader_delete(route->value.reader);
     free((void *)route->topic.data);
     free(route);
 }
 
-static bool open_side(const Printer *printer, const RouteSide *side, AvroReader **reader,
+static bool open_side(const Printer *printer, const RouteSide *side, PrintedSide *opened,
                       Error *error)
 {
+    opened->encoding = side->encoding;
     if (side->encoding == ENCODING_JSON && printer->style == PRINT_READABLE)
         return FAIL(error, ERROR_CONFIG,
                     "These frames hold JSON, which does not say what is a decimal or a date. Leave "
                     "out --readable, or capture as Avro.");
-    return !side->schema.data || (*reader = avro_reader_new(side->schema, error));
+    return !side->schema.data || (opened->reader = avro_reader_new(side->schema, error));
 }
 
 static void *open_route(void *context, const Route *route, Error *error)
@@ -48,16 +54,20 @@ static void *open_route(void *context, const Route *route, Error *error)
     return NULL;
 }
 
-static bool to_json(Printer *printer, AvroReader *reader, ByteBuffer *json, Bytes *datum,
+static bool to_json(Printer *printer, const PrintedSide *side, ByteBuffer *json, Bytes *datum,
                     Error *error)
 {
-    Cell value;
-    if (!reader || !datum->data)
+    if (!datum->data || (!side->reader && side->encoding != ENCODING_STRING))
         return true;
-    if (!avro_reader_decode(reader, *datum, &printer->scratch, &value, error))
-        return false;
+    Cell value;
     buffer_clear(json);
-    writer_put(&printer->writer, json, avro_reader_schema(reader), &value, &printer->scratch);
+    if (!side->reader)
+        json_put_string(json, *datum);
+    else if (avro_reader_decode(side->reader, *datum, &printer->scratch, &value, error))
+        writer_put(&printer->writer, json, avro_reader_schema(side->reader), &value,
+                   &printer->scratch);
+    else
+        return false;
     *datum = buffer_contents(json);
     return true;
 }
@@ -68,8 +78,8 @@ static bool take_record(void *context, void *opened, const Record *record, Error
     const PrintedRoute *route = opened;
     Record as_json = *record;
     arena_reset(&printer->scratch);
-    if (!to_json(printer, route->key, &printer->key, &as_json.key, error) ||
-        !to_json(printer, route->value, &printer->value, &as_json.value, error))
+    if (!to_json(printer, &route->key, &printer->key, &as_json.key, error) ||
+        !to_json(printer, &route->value, &printer->value, &as_json.value, error))
         return false;
     line_put(&printer->pending, route->topic, &as_json);
     return true;

@@ -1,19 +1,12 @@
 #include "runtime/registry.h"
 
 #include "core/properties.h"
-#include "runtime/json.h"
 #include "runtime/system.h"
 
 #include <curl/curl.h>
 #include <stdlib.h>
 
-enum {
-    REPLY_SIZE_MAX = 16 * 1024 * 1024,
-    CONNECT_SECONDS_MAX = 10,
-    REQUEST_SECONDS_MAX = 60,
-    RETRY_MILLIS_FIRST = 100,
-    RETRY_MILLIS_MAX = 5000
-};
+enum { REPLY_SIZE_MAX = 16 * 1024 * 1024 };
 
 typedef struct Endpoint {
     const char *url;
@@ -22,15 +15,15 @@ typedef struct Endpoint {
 
 struct Registry {
     Arena arena;
-    const char *property;
+    const char *side;
+    const RegistryOptions *options;
+    const char *property; /* that holds the URLs */
     Endpoint *endpoints;
     size_t endpoint_count;
     size_t current;
     CURL *curl;
     struct curl_slist *headers;
     ByteBuffer reply;
-    json_object
-        *latest; /* for each subject, the last {schema, id}: a plan is often rebuilt unchanged */
 };
 
 static size_t take_reply(char *data, size_t size, size_t count, void *reply)
@@ -61,7 +54,8 @@ static long request(Registry *registry, const char *path, const char *body, Erro
     if (result != CURLE_OK)
         error_set(error, ERROR_TRANSIENT, "Cannot reach the Schema Registry at %s: %s.",
                   endpoint->shown, curl_easy_strerror(result));
-    else if (status == 408 || status == 429 || status >= 500)
+    else if (status == HTTP_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS ||
+             status >= HTTP_SERVER_ERROR)
         error_set(error, ERROR_TRANSIENT, "The Schema Registry at %s answers with HTTP status %ld.",
                   endpoint->shown, status);
     else
@@ -115,19 +109,20 @@ static bool reach(Registry *registry, const char *urls, Error *error)
         long status = request(registry, "/config", NULL, error);
         if (status != 0) {
             *error = (Error){0};
-            return status != 401 || refuse_credentials(registry, status, error);
+            return status != HTTP_UNAUTHORIZED || refuse_credentials(registry, status, error);
         }
     }
     error_add(error, ERROR_TRANSIENT, "Check %s.", registry->property);
     return false;
 }
 
-Registry *registry_open(const char *property, const char *urls, Error *error)
+Registry *registry_open(const char *side, const RegistryOptions *options, Error *error)
 {
     Registry *registry = heap_zeroed(sizeof *registry);
     registry->arena.allocator = registry->reply.allocator = HEAP;
-    registry->property = property;
-    registry->latest = json_object_new_object();
+    registry->side = side;
+    registry->options = options;
+    registry->property = arena_format(&registry->arena, "%s.converter.schema.registry.url", side);
     registry->headers = curl_slist_append(
         curl_slist_append(NULL, "Content-Type: application/vnd.schemaregistry.v1+json"), "Expect:");
     CURL *curl = registry->curl = curl_easy_init();
@@ -135,11 +130,14 @@ Registry *registry_open(const char *property, const char *urls, Error *error)
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_reply);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &registry->reply);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS_MAX);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)REQUEST_SECONDS_MAX);
-    /* Java's client does not read http_proxy either. */
-    curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    if (reach(registry, urls, error))
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)options->connect_timeout_ms);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)options->read_timeout_ms);
+    /* Java's client does not read http_proxy or no_proxy either. */
+    bool has_proxy = options->proxy_host && options->proxy_port > 0;
+    curl_easy_setopt(curl, CURLOPT_PROXY, has_proxy ? options->proxy_host : "");
+    curl_easy_setopt(curl, CURLOPT_PROXYPORT, has_proxy ? (long)options->proxy_port : 0L);
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+    if (reach(registry, options->urls, error))
         return registry;
     registry_close(registry);
     return NULL;
@@ -151,66 +149,55 @@ void registry_close(Registry *registry)
         return;
     curl_easy_cleanup(registry->curl);
     curl_slist_free_all(registry->headers);
-    json_object_put(registry->latest);
     buffer_free(&registry->reply);
     arena_free(&registry->arena);
     free(registry);
 }
 
-static long post_patiently(Registry *registry, const char *subject, json_object *body)
+const char *registry_escaped(Arena *arena, const char *text)
 {
-    /* A subject is made of a topic's name, which needs no escaping. */
-    ByteBuffer path = {.allocator = HEAP};
-    buffer_format(&path, "/subjects/%s/versions?normalize=false", subject);
-    Error absence;
-    long status;
-    for (int64_t pause = RETRY_MILLIS_FIRST;
-         !(status = request(registry, buffer_text(&path), json_text(body), &absence));) {
-        log_line("%s Trying again.", absence.message);
+    char *escaped = curl_easy_escape(NULL, text, 0);
+    const char *copy = arena_copy_text(arena, escaped);
+    curl_free(escaped);
+    return copy;
+}
+
+/* Each round tries every URL once. */
+static long request_patiently(Registry *registry, const char *path, const char *body, Error *error)
+{
+    const RegistryOptions *options = registry->options;
+    int64_t pause = options->first_wait_ms;
+    for (int64_t retries = 0;; retries++) {
+        Error absence;
+        bool is_last = retries == options->max_retries;
+        for (size_t left = registry->endpoint_count; left > 0; left--) {
+            long status = request(registry, path, body, &absence);
+            if (status != 0)
+                return status;
+            if (!is_last || left > 1)
+                log_line("%s Trying again.", absence.message);
+        }
+        if (is_last) {
+            error_set(error, ERROR_TRANSIENT,
+                      "%s Start again once it is back, or remove %s.converter.max.retries to wait "
+                      "without limit.",
+                      absence.message, registry->side);
+            return 0;
+        }
+        pause = pause < options->longest_wait_ms ? pause : options->longest_wait_ms;
         sleep_millis(pause);
-        pause = pause * 2 < RETRY_MILLIS_MAX ? pause * 2 : RETRY_MILLIS_MAX;
+        pause *= 2;
     }
-    buffer_free(&path);
+}
+
+long registry_ask(Registry *registry, const char *path, json_object *body, json_object **reply,
+                  Error *error)
+{
+    *reply = NULL;
+    long status = request_patiently(registry, path, body ? json_text(body) : NULL, error);
+    if (status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN)
+        return refuse_credentials(registry, status, error);
+    if (status != 0)
+        *reply = json_tokener_parse(buffer_text(&registry->reply));
     return status;
-}
-
-static json_object *post_schema(Registry *registry, const char *subject, const char *schema,
-                                Error *error)
-{
-    json_object *entry = json_object_new_object();
-    json_object_object_add(entry, "schema", json_object_new_string(schema));
-    long status = post_patiently(registry, subject, entry);
-    json_object *reply = json_tokener_parse(buffer_text(&registry->reply));
-    json_object *id = json_object_object_get(reply, "id");
-    bool registered = status == 200 && json_object_is_type(id, json_type_int);
-    if (registered) {
-        json_object_object_add(entry, "id", json_object_get(id));
-        json_object_object_add(registry->latest, subject, json_object_get(entry));
-    } else if (status == 401 || status == 403) {
-        refuse_credentials(registry, status, error);
-    } else {
-        error_set(
-            error, ERROR_PERMANENT,
-            "The Schema Registry refuses the schema for subject %s (HTTP status %ld): %.2000s",
-            subject, status, json_member_text(reply, "message"));
-        error_add(error, ERROR_PERMANENT,
-                  status == 409 ? "Set that subject's compatibility to NONE, or leave the column "
-                                  "at fault out with column.exclude.list."
-                                : "Check %s.",
-                  registry->property);
-    }
-    json_object_put(reply);
-    json_object_put(entry);
-    return registered ? entry : NULL;
-}
-
-bool registry_register(Registry *registry, const char *subject, const char *schema, int32_t *id,
-                       Error *error)
-{
-    json_object *entry = json_object_object_get(registry->latest, subject);
-    if (strcmp(json_member_text(entry, "schema"), schema) != 0 &&
-        !(entry = post_schema(registry, subject, schema, error)))
-        return false;
-    *id = json_object_get_int(json_object_object_get(entry, "id"));
-    return true;
 }

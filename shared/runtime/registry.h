@@ -1,15 +1,32 @@
-/* A client of Confluent's Schema Registry API. */
+/* The connection to a Schema Registry: its URLs, timeouts and retries. */
 #pragma once
 
 #include "core/buffer.h"
+#include "core/converter_options.h"
 #include "core/error.h"
+#include "runtime/json.h"
+
+enum {
+    HTTP_OK = 200,
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_TIMEOUT = 408,
+    HTTP_CONFLICT = 409,
+    HTTP_TOO_MANY_REQUESTS = 429,
+    HTTP_SERVER_ERROR = 500,
+};
 
 typedef struct Registry Registry;
 
-/* `urls` is a list, and `property` its name for messages. Fails if none of them answers. */
-Registry *registry_open(const char *property, const char *urls, Error *error);
+/* `side` is "key" or "value", for messages. Fails if none of the URLs answers. */
+Registry *registry_open(const char *side, const RegistryOptions *options, Error *error);
 void registry_close(Registry *registry);
 
-/* Gives the schema's id. While the registry is away, it waits. */
-bool registry_register(Registry *registry, const char *subject, const char *schema, int32_t *id,
-                       Error *error);
+/* For one part of a path or a query. */
+const char *registry_escaped(Arena *arena, const char *text);
+
+/* Posts `body`, or gets if it is NULL. While the registry is away, it waits as the options say.
+ * Returns the HTTP status, or 0 with `error` set. The caller owns `reply`, which may be NULL. */
+long registry_ask(Registry *registry, const char *path, json_object *body, json_object **reply,
+                  Error *error);
