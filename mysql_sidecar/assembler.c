@@ -5,6 +5,7 @@
 #include "transport.h"
 #include "unreadable.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -28,11 +29,14 @@ static void group_delete(Group *group)
 void assembler_init(Assembler *assembler, const Options *options, Tables *tables,
                     const BinlogPosition *position)
 {
-    *assembler = (Assembler){.options = options,
-                             .tables = tables,
-                             .current = group_new(),
-                             .group_arena.allocator = HEAP,
-                             .payloads.buffer.allocator = HEAP};
+    *assembler = (Assembler){
+        .options = options,
+        .tables = tables,
+        .origins = {.options = options, .is_mariadb = tables->descriptions->server->is_mariadb},
+        .current = group_new(),
+        .query.allocator = HEAP,
+        .group_arena.allocator = HEAP,
+        .payloads.buffer.allocator = HEAP};
     binlog_position_copy(&assembler->position, position);
     log_point_copy(&assembler->read, &position->resume);
 }
@@ -51,6 +55,7 @@ void assembler_free(Assembler *assembler)
     binlog_position_free(&assembler->position);
     gtid_set_free(&assembler->read.gtids);
     free(assembler->mapped);
+    buffer_free(&assembler->query);
     arena_free(&assembler->group_arena);
     payload_reader_free(&assembler->payloads);
     *assembler = (Assembler){0};
@@ -94,6 +99,20 @@ void assembler_finish(Assembler *assembler)
         tables_forget_all(assembler->tables);
 }
 
+static void end_statement(Assembler *assembler)
+{
+    assembler->mapped_count = 0;
+    buffer_clear(&assembler->query);
+    assembler->query_is_due = assembler->options->include_query;
+}
+
+static void begin_transaction(Assembler *assembler, const Event *event)
+{
+    assembler->is_transaction = true;
+    assembler->current->has_bounds = assembler->options->transaction_metadata;
+    assembler->current->first = (Event){.seconds = event->seconds, .offset = event->offset};
+}
+
 /* A group that is still open was cut short by a crash of the server, and never committed. */
 static bool begin_group(Assembler *assembler, const Event *event, Error *error)
 {
@@ -101,15 +120,24 @@ static bool begin_group(Assembler *assembler, const Event *event, Error *error)
     Group *group = assembler->current;
     if (!group_start_parse(event, &assembler->start))
         return MALFORMED(error, "a GTID");
+    Match followed = assembler->start.has_gtid && assembler->options->gtids_filter_rows
+                         ? origins_follow(&assembler->origins, &assembler->start.gtid, error)
+                         : MATCH_YES;
+    if (followed == MATCH_FAILED)
+        return false;
+    group->is_foreign = followed == MATCH_NO;
     group->start = assembler->start;
     group->thread = -1;
-    group->rows_are_undone = false;
+    group->rows_are_undone = group->has_bounds = false;
     memcpy(group->file, assembler->next.file, strlen(assembler->next.file) + 1);
     spool_truncate(&group->spool, 0);
     arena_reset(&assembler->group_arena);
-    assembler->mapped_count = assembler->savepoint_count = assembler->savepoint_room = 0;
+    end_statement(assembler);
+    assembler->savepoint_count = assembler->savepoint_room = 0;
     assembler->is_open = true;
-    assembler->is_transaction = group->start.opens_transaction;
+    assembler->is_transaction = false;
+    if (group->start.opens_transaction)
+        begin_transaction(assembler, event);
     assembler->is_repeat =
         position->by_gtid
             ? group->start.has_gtid && gtid_is_repeat(&position->delivered.gtids,
@@ -122,7 +150,7 @@ static bool end_group(Assembler *assembler, Group *committed)
 {
     assembler->has_ended = true;
     if (committed && !assembler->is_repeat && !committed->start.is_unfinished_alter &&
-        spool_size(&committed->spool) > 0)
+        (committed->has_bounds || spool_size(&committed->spool) > 0))
         assembler->committed = committed;
     return true;
 }
@@ -158,7 +186,7 @@ static bool conclude_prepared(Assembler *assembler, const char *xid, bool commit
         *link = (*link)->next;
         return end_group(assembler, commits ? assembler->concluded : NULL);
     }
-    if (commits && !assembler->is_repeat) {
+    if (commits && !assembler->is_repeat && !assembler->current->is_foreign) {
         error_set(error, ERROR_PERMANENT,
                   "The XA transaction %s commits, but was prepared before the capture began, so "
                   "its rows are not known. To go on without them, set "
@@ -214,7 +242,7 @@ static bool take_query(Assembler *assembler, const Event *event, Error *error)
     bool is_xa = tokenizer_accept(&words, "XA");
     bool commits = token_is(words.token, "COMMIT");
     if (tokenizer_accept(&words, is_xa ? "START BEGIN" : "BEGIN")) {
-        assembler->is_transaction = true;
+        begin_transaction(assembler, event);
         group->thread = query.thread;
     } else if (tokenizer_accept(&words, "SAVEPOINT")) {
         add_savepoint(assembler, token_value(arena, words.token).data);
@@ -227,12 +255,38 @@ static bool take_query(Assembler *assembler, const Event *event, Error *error)
         if (tokenizer_accept(&words, "TO"))
             return roll_back_to(assembler, token_value(arena, words.token).data, error);
         group->rows_are_undone = !commits;
+        group->has_bounds = group->has_bounds && commits;
         return end_group(assembler, group);
     } else if (!is_xa) {
         return spool_add(&group->spool, event, NULL, error) &&
                (assembler->is_transaction || end_group(assembler, group));
     }
     return true;
+}
+
+static void take_rows_query(Assembler *assembler, const Event *event)
+{
+    Cursor cursor = cursor_on(event->body);
+    /* MySQL's length has one byte, and so says nothing. */
+    cursor_take(&cursor, event->type == EVENT_ROWS_QUERY);
+    buffer_clear(&assembler->query);
+    buffer_put(&assembler->query, cursor.rest);
+    assembler->query_is_due = true;
+}
+
+static bool hold_for_table(Assembler *assembler, const Event *event, KnownTable *table,
+                           Error *error)
+{
+    Group *group = assembler->current;
+    if (!table->is_captured || group->is_foreign)
+        return true;
+    if (assembler->query_is_due) {
+        assembler->query_is_due = false;
+        Event query = {.type = EVENT_ROWS_QUERY, .body = buffer_contents(&assembler->query)};
+        if (!spool_add(&group->spool, &query, NULL, error))
+            return false;
+    }
+    return spool_add(&group->spool, event, table, error);
 }
 
 static bool take_table_map(Assembler *assembler, const Event *event, Error *error)
@@ -249,23 +303,30 @@ static bool take_table_map(Assembler *assembler, const Event *event, Error *erro
                                         assembler->mapped_room * sizeof *assembler->mapped);
     }
     assembler->mapped[assembler->mapped_count++] = (MappedId){header.id, table};
-    return !table->is_captured || spool_add(&assembler->current->spool, event, table, error);
+    return hold_for_table(assembler, event, table, error);
 }
 
 static bool take_rows(Assembler *assembler, const Event *event, Error *error)
 {
+    if (event->is_damaged) {
+        error_set(error, ERROR_PERMANENT, "The rows event at %s:%" PRIu64 " " DAMAGED,
+                  assembler->next.file, event->offset);
+        return damaged_event_passes(assembler->options, error);
+    }
     Cursor cursor = cursor_on(event->body);
     uint64_t id = cursor_number(&cursor, TABLE_ID_SIZE);
     KnownTable *table = NULL;
     for (size_t i = 0; i < assembler->mapped_count; i++)
         if (assembler->mapped[i].id == id)
             table = assembler->mapped[i].table;
-    if (cursor_number(&cursor, 2) & ROWS_FLAG_ENDS_STATEMENT)
-        assembler->mapped_count = 0;
     if (!table)
         return FAIL(error, ERROR_PERMANENT,
                     "The binlog holds rows for a table that it does not name. " START_ANEW);
-    return !table->is_captured || spool_add(&assembler->current->spool, event, table, error);
+    if (!hold_for_table(assembler, event, table, error))
+        return false;
+    if (cursor_number(&cursor, 2) & ROWS_FLAG_ENDS_STATEMENT)
+        end_statement(assembler);
+    return true;
 }
 
 static bool changes_nothing(const Event *event)
@@ -311,6 +372,7 @@ static bool take_event(void *context, const Event *event, Error *error)
                FAIL(error, ERROR_PERMANENT,
                     "The binlog holds an event of type %u outside any transaction. " START_ANEW,
                     event->type);
+    assembler->current->last.seconds = event->seconds;
     if (rows_kind_of(event->type, &kind))
         return take_rows(assembler, event, error);
     if (event_is_query(event->type))
@@ -324,12 +386,19 @@ static bool take_event(void *context, const Event *event, Error *error)
         return prepare(assembler, event, error);
     case EVENT_TRANSACTION_PAYLOAD:
         return payload_unpack(&assembler->payloads, event, take_event, assembler, error);
+    case EVENT_ROWS_QUERY:
+    case EVENT_ANNOTATE_ROWS:
+        if (assembler->options->include_query)
+            take_rows_query(assembler, event);
+        return true;
     default:
-        return changes_nothing(event) ||
-               FAIL(error, ERROR_PERMANENT,
-                    "The binlog holds an event of type %u, which Rowcast does not know and which "
-                    "may carry rows. A later release may read it.",
-                    event->type);
+        if (changes_nothing(event))
+            return true;
+        error_set(error, ERROR_PERMANENT,
+                  "The binlog holds an event of type %u, which Rowcast does not know and which "
+                  "may carry rows. A later release may read it.",
+                  event->type);
+        return damaged_event_passes(assembler->options, error);
     }
 }
 

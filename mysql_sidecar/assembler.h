@@ -4,6 +4,7 @@
 
 #include "binlog_position.h"
 #include "event_bodies.h"
+#include "origins.h"
 #include "payload.h"
 #include "spool.h"
 #include "tables.h"
@@ -14,7 +15,13 @@ typedef struct Group {
     char file[LOG_NAME_SIZE];
     int64_t thread;       /* -1 where the log does not say */
     bool rows_are_undone; /* a rollback leaves only the statements' effects on other engines */
-    Spool spool;          /* each table map and rows event with its KnownTable */
+    bool is_foreign;      /* its origin's rows are left out */
+    bool has_bounds;      /* its BEGIN and END are sent */
+    Event first;          /* these two have no bodies */
+    Event last;
+    /* Each table map and rows event with its KnownTable. With include.query, an EVENT_ROWS_QUERY of
+     * the bare text, or of none, comes before the table maps of each statement. */
+    Spool spool;
 
     /* While it is prepared. */
     char *xid;
@@ -35,6 +42,7 @@ typedef struct MappedId {
 typedef struct Assembler {
     const Options *options;
     Tables *tables;
+    Origins origins;
     BinlogPosition position; /* past every finished group */
     LogPoint read; /* behind `position` while the log is read again for a prepared group */
 
@@ -51,6 +59,8 @@ typedef struct Assembler {
     MappedId *mapped; /* for the current statement */
     size_t mapped_count;
     size_t mapped_room;
+    ByteBuffer query; /* of the current statement */
+    bool query_is_due;
     Arena group_arena;
     Savepoint *savepoints;
     size_t savepoint_count;

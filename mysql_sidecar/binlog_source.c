@@ -1,11 +1,13 @@
 #include "binlog_source.h"
 
 #include "blind_spots.h"
+#include "catalog.h"
 #include "core/digits.h"
 #include "decoder.h"
 #include "history.h"
 #include "packet_queue.h"
 #include "runtime/system.h"
+#include "user_connection.h"
 
 #include <inttypes.h>
 #include <sys/random.h>
@@ -18,6 +20,7 @@ typedef struct Session {
     Server server;
     Charsets charsets;
     Descriptions descriptions;
+    SourceLayout layout;
     Encoder encoder;
     Tables tables;
     Assembler assembler;
@@ -44,6 +47,7 @@ typedef struct BinlogSource {
     LogPoint end; /* to catch up with */
     char end_server[sizeof((Server){0}).identity];
     Session session;
+    UserConnection user_connection;
 } BinlogSource;
 
 static void warn(const char *message)
@@ -65,11 +69,24 @@ static void accept_message(Source *source)
 static bool find_position(Session *session, json_object *stored, const LogPoint *end, Error *error)
 {
     Server *server = &session->server;
+    const Options *options = session->descriptions.options;
     if (stored)
         return binlog_position_from_json(stored, server->is_mariadb, &session->accepted, error) &&
-               history_check(server, end, &session->accepted, error);
+               history_check(server, options, end, &session->accepted, error);
+    /* Today's catalog is not that of the log's beginning, so each table is described when met. */
+    if (options->snapshot_mode == SNAPSHOT_NEVER)
+        return history_start_at_beginning(server, &session->accepted, error);
     return history_start(server, end, &session->accepted, error) &&
            descriptions_read_all(&session->descriptions, error);
+}
+
+static bool survey(Server *server, const Options *options, Error *error)
+{
+    if (options->include_query && !server->logs_queries)
+        log_line("include.query: source.query is null while the server's %s is off.",
+                 server_query_setting(server));
+    return catalog_take_census(server, options, error) &&
+           blind_spots_warn_of_cascades(server, options, error);
 }
 
 static void set_up_decoding(BinlogSource *binlog)
@@ -77,19 +94,21 @@ static void set_up_decoding(BinlogSource *binlog)
     Session *session = &binlog->session;
     const char *class = binlog->options->connector_class;
     bool is_named_mariadb = class ? strstr(class, "MariaDb") != NULL : session->server.is_mariadb;
-    encoder_init(
-        &session->encoder, HEAP,
-        planner_new(binlog->options, source_block_connector(is_named_mariadb), binlog->run_id),
-        false, warn);
+    source_block_lay_out(&session->layout, is_named_mariadb, binlog->options->include_query);
+    encoder_init(&session->encoder, HEAP,
+                 planner_new(binlog->options, &session->layout.connector, binlog->run_id), false,
+                 warn);
     session->tables = (Tables){.encoder = &session->encoder,
                                .descriptions = &session->descriptions,
                                .charsets = &session->charsets};
     session->decoder = (Decoder){
         .tables = &session->tables,
+        .notices = {.encoder = &session->encoder, .database = ""},
         .is_mariadb = session->server.is_mariadb,
         .stored_descriptions = session->descriptions.version,
         .event_arena.allocator = HEAP,
         .row_arena.allocator = HEAP,
+        .query_arena.allocator = HEAP,
     };
     session->message.allocator = HEAP;
     assembler_init(&session->assembler, binlog->options, &session->tables, &session->accepted);
@@ -116,8 +135,7 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
         log_point_copy(&binlog->end, &end);
     }
     gtid_set_free(&end.gtids);
-    if (!connected ||
-        (is_first && !blind_spots_warn_of_cascades(&session->server, binlog->options, &cause))) {
+    if (!connected || (is_first && !survey(&session->server, binlog->options, &cause))) {
         *error = cause;
         return false;
     }
@@ -127,10 +145,11 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
 
 static bool start(Source *source, Error *error)
 {
-    Session *session = &((BinlogSource *)source)->session;
+    BinlogSource *binlog = (BinlogSource *)source;
+    Session *session = &binlog->session;
     const BinlogPosition *position = &session->accepted;
-    DumpRequest request = {session->server.reader_id,
-                           position->by_gtid ? &position->resume.gtids : NULL,
+    bool by_gtid = history_resumes_by_gtid(binlog->options, position);
+    DumpRequest request = {session->server.reader_id, by_gtid ? &position->resume.gtids : NULL,
                            &position->resume.place};
     session->packets = packet_queue_open(session->server.options, &request, error);
     return session->packets != NULL;
@@ -281,6 +300,12 @@ static void disconnect(Source *source)
     binlog_position_free(&session->accepted);
     json_object_put(session->accepted_parts);
     memset(session, 0, sizeof *session);
+    user_connection_close(&((BinlogSource *)source)->user_connection);
+}
+
+static bool execute(Source *source, const char *statement, Error *error)
+{
+    return user_connection_execute(&((BinlogSource *)source)->user_connection, statement, error);
 }
 
 Source *binlog_source_create(Arena *arena, const Options *options, bool until_caught_up)
@@ -288,9 +313,10 @@ Source *binlog_source_create(Arena *arena, const Options *options, bool until_ca
     BinlogSource *binlog = ARENA_NEW(arena, BinlogSource, 1);
     binlog->source = (Source){connect_source,   start,   read_message, accept_message,
                               current_position, confirm, keep_alive,   descriptor,
-                              disconnect,       NULL,    NULL};
+                              disconnect,       execute, NULL};
     client_prepare(&options->database);
     binlog->options = options;
+    binlog->user_connection.options = &options->database;
     binlog->until_caught_up = until_caught_up;
     unsigned char random[16] = {0};
     (void)!getrandom(random, sizeof random, 0);

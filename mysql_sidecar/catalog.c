@@ -2,6 +2,7 @@
 
 #include "core/digits.h"
 #include "core/selection.h"
+#include "runtime/census.h"
 #include "runtime/system.h"
 #include "tokenizer.h"
 
@@ -9,13 +10,23 @@
 
 static const char TASK[] = "read the catalog";
 
-Match catalog_has_database(const Options *options, const char *database, Error *error)
+static const char LIST_TABLES[] = "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES "
+                                  "WHERE TABLE_TYPE NOT LIKE '%VIEW'";
+
+static bool is_passed_over(const Options *options, const char *database)
 {
     static const char *const built_in[] = {"mysql", "sys", "performance_schema",
                                            "information_schema"};
     for (size_t i = 0; options->ignore_builtin_tables && i < COUNT_OF(built_in); i++)
         if (strcmp(database, built_in[i]) == 0)
-            return MATCH_NO;
+            return true;
+    return false;
+}
+
+Match catalog_has_database(const Options *options, const char *database, Error *error)
+{
+    if (is_passed_over(options, database))
+        return MATCH_NO;
     return patterns_admit(&options->schema_include, &options->schema_exclude, database, HEAP,
                           error);
 }
@@ -35,10 +46,7 @@ bool catalog_list_captured(Server *server, const Options *options, Arena *arena,
 {
     Rows rows;
     *count = 0;
-    if (!client_query(server->client, arena, TASK,
-                      "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE "
-                      "TABLE_TYPE NOT LIKE '%VIEW'",
-                      &rows, error))
+    if (!client_query(server->client, arena, TASK, LIST_TABLES, &rows, error))
         return false;
     *names = ARENA_NEW(arena, TableName, rows.count);
     for (size_t i = 0; i < rows.count; i++) {
@@ -50,6 +58,30 @@ bool catalog_list_captured(Server *server, const Options *options, Arena *arena,
             (*names)[(*count)++] = name;
     }
     return true;
+}
+
+bool catalog_take_census(Server *server, const Options *options, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    Census *census = census_new(&arena, options);
+    Rows tables;
+    Rows columns = {0};
+    bool read = client_query(server->client, &arena, TASK, LIST_TABLES, &tables, error) &&
+                (!census_needs_columns(census) ||
+                 client_query(server->client, &arena, TASK,
+                              "SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME FROM "
+                              "information_schema.COLUMNS",
+                              &columns, error));
+    for (size_t i = 0; i < tables.count; i++)
+        if (!is_passed_over(options, tables.cells[i][0]))
+            census_add_table(census, tables.cells[i][0], tables.cells[i][1]);
+    for (size_t i = 0; i < columns.count; i++)
+        if (!is_passed_over(options, columns.cells[i][0]))
+            census_add_column(census, columns.cells[i][0], columns.cells[i][1],
+                              columns.cells[i][2]);
+    bool passed = read && census_report(census, error);
+    arena_free(&arena);
+    return passed;
 }
 
 static bool holds_bytes(const DescribedColumn *column)
@@ -103,13 +135,14 @@ static void correct_default(Server *server, Arena *arena, TableName name, Descri
 static bool read_columns(Server *server, Arena *arena, TableName name, const char *filter,
                          Description *description, const char **promoted_key, Error *error)
 {
-    enum { NAME, TYPE, NULLABLE, DEFAULT, EXTRA, CHARSET, KEY };
+    enum { NAME, TYPE, NULLABLE, DEFAULT, EXTRA, CHARSET, KEY, COMMENT };
     Rows rows;
     if (!client_query(
             server->client, arena, TASK,
             arena_format(arena,
                          "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT, "
-                         "IFNULL(EXTRA, ''), CHARACTER_SET_NAME, COLUMN_KEY "
+                         "IFNULL(EXTRA, ''), CHARACTER_SET_NAME, COLUMN_KEY, "
+                         "NULLIF(COLUMN_COMMENT, '') "
                          "FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION",
                          filter),
             &rows, error))
@@ -122,6 +155,7 @@ static bool read_columns(Server *server, Arena *arena, TableName name, const cha
             .name = row[NAME],
             .type = row[TYPE],
             .charset = row[CHARSET],
+            .comment = row[COMMENT],
             .nullable = *row[NULLABLE] == 'Y',
             .auto_increments = strstr(row[EXTRA], "auto_increment") != NULL,
             .updates_to_now = strcasestr(row[EXTRA], "on update") != NULL,
@@ -183,7 +217,8 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
     if (!client_query(
             server->client, arena, TASK,
             arena_format(arena,
-                         "SELECT TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1) FROM "
+                         "SELECT TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), "
+                         "NULLIF(TABLE_COMMENT, '') FROM "
                          "information_schema.TABLES WHERE %s AND TABLE_TYPE NOT LIKE '%%VIEW'",
                          filter),
             &table, error))
@@ -195,6 +230,7 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
                         : strcmp(type, "SEQUENCE") == 0       ? TABLE_SEQUENCE
                                                               : TABLE_ORDINARY;
     description->charset = table.cells[0][1];
+    description->comment = table.cells[0][2];
     const char *promoted_key = NULL;
     return read_columns(server, arena, name, filter, description, &promoted_key, error) &&
            read_key(server, arena, filter, promoted_key, description, error);

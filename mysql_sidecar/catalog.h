@@ -12,6 +12,9 @@ Match catalog_has_table(const Options *options, TableName name, Error *error);
 bool catalog_list_captured(Server *server, const Options *options, Arena *arena, TableName **names,
                            size_t *count, Error *error);
 
+/* Reports the config's patterns that match nothing. */
+bool catalog_take_census(Server *server, const Options *options, Error *error);
+
 /* The description has no columns if the table is gone or this user may not see it. */
 bool catalog_describe(Server *server, Arena *arena, TableName name, Description *description,
                       Error *error);

@@ -104,6 +104,16 @@ Charset *charsets_find(const Charsets *charsets, uint64_t collation)
     return collation < COLLATION_COUNT ? charsets->by_collation[collation] : NULL;
 }
 
+const char *charset_name(const Charset *charset)
+{
+    return charset->name;
+}
+
+size_t charset_longest_character(const Charset *charset)
+{
+    return charset->longest;
+}
+
 bool charset_is_binary(const Charset *charset)
 {
     return charset->form == FORM_BINARY;

@@ -29,6 +29,10 @@ static inline bool charsets_are_sound(const Charsets *charsets, Error *error)
 Charset *charsets_find(const Charsets *charsets, uint64_t collation);
 
 bool charset_is_binary(const Charset *charset);
+const char *charset_name(const Charset *charset);
+
+/* In bytes. */
+size_t charset_longest_character(const Charset *charset);
 
 /* The cell is CELL_UNREADABLE where `text` is not valid in its set. It may point into `text`. */
 void charset_convert(Charset *charset, Bytes text, Cell *cell, Arena *arena);

@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { CONNECT_SECONDS_MAX = 15 };
-
 typedef struct Advice {
     unsigned number;
     ErrorKind kind;
@@ -50,12 +48,20 @@ void client_explain(MYSQL *client, const char *task, Error *error)
               *advice.way_out ? " " : "", advice.way_out);
 }
 
+static TlsMode tls_mode_of(const DatabaseOptions *options)
+{
+    TlsMode least = options->verifies_certificate                ? TLS_VERIFY_CA
+                    : options->uses_tls || options->requires_tls ? TLS_REQUIRED
+                                                                 : TLS_DISABLED;
+    return options->tls_mode > least ? options->tls_mode : least;
+}
+
 /* MariaDB's connector parses the system's bundle of certificates for each connection, in 65 ms,
  * even where it checks none. libcurl names its own bundle, so the registry's check is untouched. */
 void client_prepare(const DatabaseOptions *options)
 {
 #ifdef WITH_MARIADB_CONNECTOR
-    if (options->tls_mode < TLS_VERIFY_CA)
+    if (tls_mode_of(options) < TLS_VERIFY_CA)
         setenv("SSL_CERT_FILE", "/dev/null", 1);
 #endif
 }
@@ -65,14 +71,15 @@ static void set_tls(MYSQL *client, const DatabaseOptions *options)
 #ifdef WITH_MARIADB_CONNECTOR
     /* It has no mode that checks the chain and not the name. */
     mysql_options(client, MYSQL_OPT_SSL_ENFORCE,
-                  &(my_bool){(my_bool)(options->tls_mode != TLS_DISABLED)});
+                  &(my_bool){(my_bool)(tls_mode_of(options) != TLS_DISABLED)});
     mysql_options(client, MYSQL_OPT_SSL_VERIFY_SERVER_CERT,
-                  &(my_bool){(my_bool)(options->tls_mode >= TLS_VERIFY_CA)});
+                  &(my_bool){(my_bool)(tls_mode_of(options) >= TLS_VERIFY_CA)});
 #else
-    mysql_options(client, MYSQL_OPT_SSL_MODE, &(unsigned){SSL_MODE_DISABLED + options->tls_mode});
+    mysql_options(client, MYSQL_OPT_SSL_MODE,
+                  &(unsigned){SSL_MODE_DISABLED + tls_mode_of(options)});
     mysql_options(client, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
 #endif
-    if (options->tls_mode == TLS_DISABLED)
+    if (tls_mode_of(options) == TLS_DISABLED)
         return;
     if (options->sslrootcert)
         mysql_options(client, MYSQL_OPT_SSL_CA, options->sslrootcert);
@@ -82,18 +89,21 @@ static void set_tls(MYSQL *client, const DatabaseOptions *options)
         mysql_options(client, MYSQL_OPT_SSL_KEY, options->sslkey);
 }
 
+static void set_timeout(MYSQL *client, enum mysql_option timeout, int64_t millis)
+{
+    mysql_options(client, timeout, &(unsigned){(unsigned)((millis + 999) / 1000)});
+}
+
 static bool log_in(MYSQL *client, const DatabaseOptions *options, Error *error)
 {
     /* As in JDBC, localhost means TCP. */
     bool by_socket = *options->hostname == '/';
-    unsigned silence_seconds = (unsigned)(options->silence_timeout_ms / 1000);
     mysql_options(client, MYSQL_OPT_PROTOCOL,
                   &(unsigned){by_socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP});
     mysql_options(client, MYSQL_SET_CHARSET_NAME, "utf8mb4");
     mysql_options(client, MYSQL_OPT_LOCAL_INFILE, &(unsigned){0});
-    mysql_options(client, MYSQL_OPT_CONNECT_TIMEOUT, &(unsigned){CONNECT_SECONDS_MAX});
-    mysql_options(client, MYSQL_OPT_READ_TIMEOUT, &silence_seconds);
-    mysql_options(client, MYSQL_OPT_WRITE_TIMEOUT, &silence_seconds);
+    set_timeout(client, MYSQL_OPT_CONNECT_TIMEOUT, options->connect_timeout_ms);
+    set_timeout(client, MYSQL_OPT_WRITE_TIMEOUT, options->silence_timeout_ms);
     mysql_options(client, MYSQL_OPT_MAX_ALLOWED_PACKET, &(unsigned long){EVENT_SIZE_MAX});
     set_tls(client, options);
     if (!mysql_real_connect(client, by_socket ? "localhost" : options->hostname, options->user,
@@ -102,20 +112,30 @@ static bool log_in(MYSQL *client, const DatabaseOptions *options, Error *error)
         client_explain(client, "connect to the database", error);
         return false;
     }
-    if (options->tls_mode >= TLS_REQUIRED && !mysql_get_ssl_cipher(client))
-        return FAIL(
-            error, ERROR_CONFIG,
-            "The server does not offer TLS. Turn it on there, or change database.ssl.mode.");
-    return client_execute(client, "set up the session",
-                          "SET NAMES utf8mb4, sql_mode = '', time_zone = '+00:00', autocommit = 1, "
-                          "sql_select_limit = 18446744073709551615",
-                          error);
+    if (tls_mode_of(options) >= TLS_REQUIRED && !mysql_get_ssl_cipher(client))
+        return FAIL(error, ERROR_CONFIG,
+                    "The server does not offer TLS. Turn it on there, or change database.ssl.mode "
+                    "and any JDBC property that raises it.");
+    return client_execute(client, "set up the session", "SET NAMES utf8mb4, autocommit = 1", error);
+}
+
+MYSQL *client_open_plain(const DatabaseOptions *options, int64_t answer_millis, Error *error)
+{
+    MYSQL *client = mysql_init(NULL);
+    set_timeout(client, MYSQL_OPT_READ_TIMEOUT, answer_millis);
+    if (log_in(client, options, error))
+        return client;
+    mysql_close(client);
+    return NULL;
 }
 
 MYSQL *client_open(const DatabaseOptions *options, Error *error)
 {
-    MYSQL *client = mysql_init(NULL);
-    if (log_in(client, options, error))
+    MYSQL *client = client_open_plain(options, options->silence_timeout_ms, error);
+    if (!client || client_execute(client, "set up the session",
+                                  "SET sql_mode = '', time_zone = '+00:00', "
+                                  "sql_select_limit = 18446744073709551615",
+                                  error))
         return client;
     mysql_close(client);
     return NULL;

@@ -14,6 +14,10 @@
 void client_prepare(const DatabaseOptions *options);
 
 MYSQL *client_open(const DatabaseOptions *options, Error *error);
+
+/* With the server's own settings for a session. A limit of 0 on the wait for an answer is none. */
+MYSQL *client_open_plain(const DatabaseOptions *options, int64_t answer_millis, Error *error);
+
 bool client_is_mariadb(MYSQL *client);
 
 typedef struct Rows {

@@ -77,8 +77,8 @@ static void read_arguments(Arena *arena, Tokenizer *words, DeclaredColumn *colum
         if (words->token.kind == TOKEN_STRING)
             *ARENA_PUSH(arena, column->labels, column->label_count) =
                 arena_copy(arena, text.data, text.length);
-        else if (words->token.kind == TOKEN_WORD)
-            *(column->length == NOT_DECLARED ? &column->length : &column->scale) =
+        else if (words->token.kind == TOKEN_WORD && isdigit((unsigned char)*text.data))
+            *(column->type.length == NOT_DECLARED ? &column->type.length : &column->type.scale) =
                 strtol(text.data, NULL, 10);
     }
 }
@@ -99,69 +99,137 @@ static const char *default_expression(Arena *arena, const DescribedColumn *descr
                : arena_format(arena, "0x%s", described->default_text);
 }
 
-static DeclaredColumn declare(Arena *arena, const DescribedColumn *described, bool is_mariadb)
+static int64_t length_of_labels(LoggedType type, size_t count)
+{
+    return type == LOGGED_SET ? (int64_t)count * 2 - 1 : 1;
+}
+
+static DeclaredColumn declare(Arena *arena, const DescribedColumn *described, Dialect dialect)
 {
     Tokenizer words = tokenizer_on(bytes_of_text(described->type), 0);
     Token name = words.token;
     TypeFacts facts = facts_of(name);
     DeclaredColumn column = {
         .name = described->name,
-        .charset = described->charset,
+        .type = {.length = NOT_DECLARED,
+                 .scale = NOT_DECLARED,
+                 .comment = dialect.has_comments ? described->comment : NULL,
+                 .charset = described->charset},
         .default_expression = default_expression(arena, described, facts.jdbc_type),
         .jdbc_type = facts.jdbc_type,
-        .length = NOT_DECLARED,
-        .scale = NOT_DECLARED,
         .optional = described->nullable,
-        .generated = described->auto_increments || (described->updates_to_now && !is_mariadb),
+        .generated =
+            described->auto_increments || (described->updates_to_now && !dialect.is_mariadb),
     };
     tokenizer_advance(&words);
     if (tokenizer_accept(&words, "("))
         read_arguments(arena, &words, &column);
     if (column.label_count > 0)
-        column.length = token_is(name, "set") ? (int64_t)column.label_count * 2 - 1 : 1;
-    int implied_width =
-        token_is(words.token, "unsigned") ? facts.unsigned_width : facts.signed_width;
-    if (is_mariadb && implied_width && column.length == implied_width)
-        column.length = NOT_DECLARED;
+        column.type.length = length_of_labels(facts.logged_type, column.label_count);
 
     ByteBuffer type_name = {.allocator = arena->allocator};
-    put_upper(&type_name,
-              token_is(name, "geomcollection") ? bytes_of_text("geometrycollection") : name.text);
+    put_upper(&type_name, name.text);
     for (; token_is(words.token, "unsigned zerofill"); tokenizer_advance(&words)) {
         buffer_put_byte(&type_name, ' ');
         put_upper(&type_name, words.token.text);
     }
-    column.type_name = buffer_move_to(&type_name, arena).data;
+    column.type.name = buffer_move_to(&type_name, arena).data;
     return column;
 }
 
-DeclaredTable declaration_of(Arena *arena, const Description *description, bool is_mariadb)
+static int implied_width(TypeFacts facts, bool is_unsigned)
 {
-    DeclaredTable table = {description->charset, description->key, description->key_count,
-                           ARENA_NEW(arena, DeclaredColumn, description->column_count),
-                           description->column_count};
+    return is_unsigned ? facts.unsigned_width : facts.signed_width;
+}
+
+/* A schema change repeats the DDL, which seldom has these two spellings of the catalog. */
+static DeclaredColumn declare_as_ddl(Arena *arena, const DescribedColumn *described,
+                                     Dialect dialect)
+{
+    DeclaredColumn column = declare(arena, described, dialect);
+    int width = implied_width(facts_of(tokenizer_on(bytes_of_text(described->type), 0).token),
+                              strstr(column.type.name, "UNSIGNED") != NULL);
+    if (dialect.is_mariadb && width && column.type.length == width)
+        column.type.length = NOT_DECLARED;
+    if (strcmp(column.type.name, "GEOMCOLLECTION") == 0)
+        column.type.name = "GEOMETRYCOLLECTION";
+    return column;
+}
+
+DeclaredTable declaration_of(Arena *arena, const Description *description, Dialect dialect)
+{
+    DeclaredTable table = {
+        description->charset,      description->key,
+        description->key_count,    ARENA_NEW(arena, DeclaredColumn, description->column_count),
+        description->column_count, dialect.has_comments ? description->comment : NULL};
     for (size_t i = 0; i < table.column_count; i++)
-        table.columns[i] = declare(arena, &description->columns[i], is_mariadb);
+        table.columns[i] = declare_as_ddl(arena, &description->columns[i], dialect);
     return table;
+}
+
+static const char *spell_string(Arena *arena, const LoggedColumn *logged, const Charset *charset)
+{
+    static const char *const sizes[] = {[1] = "tiny", [2] = "", [3] = "medium", [4] = "long"};
+    bool is_binary = charset_is_binary(charset);
+    if (logged->is_large)
+        return arena_format(arena, "%s%s", sizes[logged->prefix_size], is_binary ? "blob" : "text");
+    size_t size = logged->size - (logged->type == LOGGED_VARCHAR_COMPRESSED);
+    return arena_format(arena, "%s%s(%zu)", logged->type == LOGGED_STRING ? "" : "var",
+                        is_binary ? "binary" : "char", size / charset_longest_character(charset));
+}
+
+/* As the catalog would, but for declared display widths and the kinds of shape. */
+static const char *spell(Arena *arena, const LoggedColumn *logged, const Charset *charset,
+                         Dialect dialect)
+{
+    if (logged->type == LOGGED_GEOMETRY)
+        return logged->is_point ? "point" : "geometry";
+    const TypeFacts *facts = TYPES;
+    while (facts < TYPES + COUNT_OF(TYPES) && facts->logged_type != logged->type)
+        facts++;
+    if (facts == TYPES + COUNT_OF(TYPES) || logged->type == LOGGED_STRING ||
+        logged->type == LOGGED_VARCHAR || logged->type == LOGGED_BLOB)
+        return spell_string(arena, logged, charset);
+    int64_t length =
+        logged->label_count
+            ? length_of_labels(logged->type, logged->label_count)
+            : logged->precision + logged->scale +
+                  (dialect.is_mariadb ? implied_width(*facts, logged->is_unsigned) : 0);
+    const char *arguments = logged->type == LOGGED_DECIMAL
+                                ? arena_format(arena, "(%d,%d)", logged->precision, logged->scale)
+                            : length > 0 ? arena_format(arena, "(%d)", (int)length)
+                                         : "";
+    return arena_format(arena, "%s%s%s", facts->names, arguments,
+                        logged->is_unsigned && logged->type != LOGGED_YEAR ? " unsigned" : "");
+}
+
+DeclaredType declaration_of_column(Arena *arena, const DescribedColumn *described,
+                                   const LoggedColumn *logged, const Charset *charset,
+                                   Dialect dialect)
+{
+    DescribedColumn column =
+        described ? *described : (DescribedColumn){.type = spell(arena, logged, charset, dialect)};
+    column.charset = charset && !charset_is_binary(charset) ? charset_name(charset) : NULL;
+    return declare(arena, &column, dialect).type;
 }
 
 static LoggedColumn as_logged(Arena *arena, const DescribedColumn *described)
 {
     enum { UTF8MB4_COLLATION = 45, BINARY_COLLATION = 63 };
-    DeclaredColumn declared = declare(arena, described, false);
+    DeclaredColumn declared = declare(arena, described, (Dialect){0});
     TypeFacts facts = facts_of(tokenizer_on(bytes_of_text(described->type), 0).token);
-    int32_t length = declared.length == NOT_DECLARED ? 0 : (int32_t)declared.length;
+    int32_t length = declared.type.length == NOT_DECLARED ? 0 : (int32_t)declared.type.length;
     bool is_decimal = facts.logged_type == LOGGED_DECIMAL;
     bool has_fraction = facts.logged_type >= LOGGED_TIMESTAMP && facts.logged_type <= LOGGED_TIME;
     LoggedColumn column = {
         .name = described->name,
         .type = facts.logged_type,
         .nullable = described->nullable,
-        .is_unsigned = strstr(declared.type_name, "UNSIGNED") != NULL,
+        .is_unsigned = strstr(declared.type.name, "UNSIGNED") != NULL,
         .is_point = declared_type_is(described->type, "point"),
         .size = facts.size,
         .precision = is_decimal || facts.logged_type == LOGGED_BIT ? length : 0,
-        .scale = is_decimal     ? (int32_t)declared.scale
+        .scale = is_decimal     ? (int32_t)declared.type.scale
                  : has_fraction ? length
                                 : 0,
         .collation = facts.jdbc_type == JDBC_CHAR || facts.jdbc_type == JDBC_VARCHAR

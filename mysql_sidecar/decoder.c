@@ -1,5 +1,6 @@
 #include "decoder.h"
 
+#include "core/utf8.h"
 #include "logged_statement.h"
 #include "statement_effects.h"
 #include "unreadable.h"
@@ -11,6 +12,7 @@ void decoder_begin(Decoder *decoder, Group *group, const LogPlace *end)
     decoder->group = group;
     decoder->end = end;
     decoder->rows.rest.length = 0;
+    decoder->transaction = (Bytes){NULL, 0};
     source_block_begin(&decoder->source, group, decoder->is_mariadb);
 }
 
@@ -18,6 +20,14 @@ void decoder_free(Decoder *decoder)
 {
     arena_free(&decoder->event_arena);
     arena_free(&decoder->row_arena);
+    arena_free(&decoder->query_arena);
+}
+
+static bool give_up_rows(Decoder *decoder, const char *what, Error *error)
+{
+    decoder->rows.rest.length = 0;
+    (void)MALFORMED(error, what);
+    return damaged_event_passes(decoder->tables->encoder->planner.options, error);
 }
 
 static bool begin_rows(Decoder *decoder, const Event *event, RowsKind kind, TableVersion *version,
@@ -34,7 +44,7 @@ static bool begin_rows(Decoder *decoder, const Event *event, RowsKind kind, Tabl
     if (cursor.failed || width != version->map.column_count ||
         (kind.is_compressed &&
          !mariadb_inflate(cursor.rest, false, &decoder->event_arena, &cursor.rest)))
-        return MALFORMED(error, "a rows event");
+        return give_up_rows(decoder, "a rows event", error);
 
     decoder->before = (Image){.present = first};
     decoder->after =
@@ -51,7 +61,9 @@ static bool begin_rows(Decoder *decoder, const Event *event, RowsKind kind, Tabl
 static bool put_row(Decoder *decoder, ByteBuffer *out, Error *error)
 {
     TableVersion *version = decoder->version;
-    Change change = {.operation = decoder->operation, .source = decoder->source.cells};
+    Change change = {.operation = decoder->operation,
+                     .source = decoder->source.cells,
+                     .transaction = decoder->transaction};
     size_t unread = decoder->rows.rest.length;
     arena_reset(&decoder->row_arena);
     if (change.operation != OPERATION_CREATE) {
@@ -63,7 +75,7 @@ static bool put_row(Decoder *decoder, ByteBuffer *out, Error *error)
         change.after = version->after;
     }
     if (decoder->rows.failed || decoder->rows.rest.length == unread)
-        return MALFORMED(error, "a row");
+        return give_up_rows(decoder, "a row", error);
     if (!charsets_are_sound(decoder->tables->charsets, error) ||
         !encoder_put_change(decoder->tables->encoder, version->plan, &change, out, error))
         return false;
@@ -77,15 +89,39 @@ static bool take_statement(Decoder *decoder, const Event *event, ByteBuffer *out
     Statement statement;
     EffectContext context = {tables, decoder->source.cells, decoder->end, &decoder->event_arena,
                              out};
-    return logged_statement_read(tables->descriptions->server, tables->charsets, event,
-                                 &decoder->event_arena, &statement, error) &&
-           statement_apply(&context, &statement, error);
+    decoder->source.cells[SOURCE_QUERY].state = CELL_NULL;
+    if (!logged_statement_read(tables->descriptions->server, tables->charsets, event,
+                               &decoder->event_arena, &statement, error))
+        return false;
+    statement.moves_rows = statement.moves_rows && !decoder->group->is_foreign;
+    return statement_apply(&context, &statement, error);
+}
+
+/* A binary literal need not be valid text. */
+static void take_query(Decoder *decoder, Bytes text)
+{
+    arena_reset(&decoder->query_arena);
+    decoder->source.cells[SOURCE_QUERY] =
+        text.length > 0 ? cell_of_bytes(utf8_repaired(&decoder->query_arena, text))
+                        : cell_of_state(CELL_NULL);
+}
+
+static void put_bound(Decoder *decoder, void (*put)(Notices *, Bytes, ByteBuffer *),
+                      const Event *event, ByteBuffer *out)
+{
+    decoder->transaction = source_block_transaction(&decoder->source, decoder->group);
+    source_block_move_to(&decoder->source, event, decoder->tables->encoder);
+    put(&decoder->notices, decoder->transaction, out);
 }
 
 static bool take_event(Decoder *decoder, const SpooledEvent *spooled, ByteBuffer *out, Error *error)
 {
     const Event *event = &spooled->event;
     KnownTable *table = spooled->table;
+    if (event->type == EVENT_ROWS_QUERY) {
+        take_query(decoder, event->body);
+        return true;
+    }
     decoder->offset = event->offset;
     if (table && decoder->group->rows_are_undone)
         return true;
@@ -104,7 +140,10 @@ static bool take_event(Decoder *decoder, const SpooledEvent *spooled, ByteBuffer
 
 DecodeResult decoder_continue(Decoder *decoder, ByteBuffer *out, size_t size, Error *error)
 {
+    Group *group = decoder->group;
     bool sound = true;
+    if (group->has_bounds && !decoder->transaction.data)
+        put_bound(decoder, notices_put_begin, &group->first, out);
     while (sound && out->length < size) {
         if (decoder->rows.rest.length > 0) {
             if (decoder->stored_descriptions != decoder->tables->descriptions->version)
@@ -114,9 +153,12 @@ DecodeResult decoder_continue(Decoder *decoder, ByteBuffer *out, size_t size, Er
         }
         SpooledEvent next;
         bool found;
-        sound = spool_next(&decoder->group->spool, &next, &found, error);
-        if (sound && !found)
+        sound = spool_next(&group->spool, &next, &found, error);
+        if (sound && !found) {
+            if (group->has_bounds)
+                put_bound(decoder, notices_put_end, &group->last, out);
             return DECODE_DONE;
+        }
         sound = sound && take_event(decoder, &next, out, error);
     }
     if (sound)
@@ -124,6 +166,6 @@ DecodeResult decoder_continue(Decoder *decoder, ByteBuffer *out, size_t size, Er
     if (error->kind != ERROR_TRANSIENT)
         error_add(error, error->kind,
                   "The change is at %s:%" PRIu64 ", and will be read again at the next start.",
-                  decoder->group->file, decoder->offset);
+                  group->file, decoder->offset);
     return DECODE_FAILED;
 }

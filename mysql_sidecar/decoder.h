@@ -1,6 +1,7 @@
 /* A committed group to frames, a little at a time. */
 #pragma once
 
+#include "core/notices.h"
 #include "source_block.h"
 
 typedef enum DecodeResult {
@@ -10,18 +11,21 @@ typedef enum DecodeResult {
     DECODE_FAILED,
 } DecodeResult;
 
-/* `{.tables, .is_mariadb, and the two allocators}` is a new one. */
+/* `{.tables, .notices, .is_mariadb, and the allocators}` is a new one. */
 typedef struct Decoder {
     Tables *tables;
+    Notices notices;
     bool is_mariadb;
     uint64_t stored_descriptions; /* their version, which the caller keeps */
     Arena event_arena;
     Arena row_arena;
+    Arena query_arena;
 
     Group *group;
     const LogPlace *end; /* of the group */
     SourceBlock source;
-    uint64_t offset; /* of the current event */
+    Bytes transaction; /* its id; missing until its BEGIN is sent */
+    uint64_t offset;   /* of the current event */
 
     /* The rest of a rows event. */
     Cursor rows;

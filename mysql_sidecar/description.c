@@ -16,6 +16,18 @@ const DescribedColumn *description_find(const Description *description, const ch
     return NULL;
 }
 
+static void add_comments(json_object *root, const Description *description)
+{
+    json_object *comments = json_object_new_object();
+    for (size_t i = 0; i < description->column_count; i++)
+        if (description->columns[i].comment)
+            json_set_text(comments, description->columns[i].name, description->columns[i].comment);
+    if (json_object_object_length(comments) > 0)
+        json_object_object_add(root, "comments", comments);
+    else
+        json_object_put(comments);
+}
+
 const char *description_format(Arena *arena, const Description *description)
 {
     json_object *root = json_object_new_object();
@@ -38,6 +50,7 @@ const char *description_format(Arena *arena, const Description *description)
                                               ? json_object_new_string(described->default_text)
                                               : json_object_new_boolean(true));
     }
+    add_comments(root, description);
     for (size_t i = 0; !description->key_is_logged && i < description->key_count; i++)
         json_object_array_add(key, json_object_new_string(description->key[i]));
     const char *text = arena_copy_text(arena, json_text(root));
@@ -72,6 +85,9 @@ Description description_parse(Arena *arena, const char *text)
         if (!column.name || !column.type)
             continue;
         column.nullable = json_object_get_boolean(json_object_array_get_idx(item, NULLABLE));
+        const char *comment =
+            json_member_text(json_object_object_get(root, "comments"), column.name);
+        column.comment = *comment ? arena_copy_text(arena, comment) : NULL;
         *ARENA_PUSH(arena, description.columns, description.column_count) = column;
     }
     for (const char *name; (name = text_at(arena, key, description.key_count));)

@@ -9,6 +9,7 @@ typedef struct DescribedColumn {
     const char *name;
     const char *type;         /* as the catalog spells it: float(7,2) unsigned */
     const char *default_text; /* a literal's value: bits as digits, bytes in hex; or NULL */
+    const char *comment;      /* or NULL */
     bool defaults_to_now;
     bool nullable;
 
@@ -27,7 +28,8 @@ typedef struct Description {
     size_t key_count;
     bool is_partial;     /* columns may be missing */
     bool key_is_logged;  /* the log names it with each row, so it is not stored */
-    const char *charset; /* not stored */
+    const char *charset; /* not stored, like the comment */
+    const char *comment;
 } Description;
 
 /* NULL if it has none of that name. */

@@ -1,6 +1,7 @@
 #include "event.h"
 
 #include "core/checksum.h"
+#include "event_bodies.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,6 +31,7 @@ bool event_parse(Bytes whole, Event *event)
     cursor_take(&cursor, 4);
     event->flags = (unsigned)cursor_number(&cursor, 2);
     event->offset = 0;
+    event->is_damaged = false;
     event->body = cursor.rest;
     return !cursor.failed && size == whole.length;
 }
@@ -63,10 +65,10 @@ static bool strip_checksum(LogReader *reader, Bytes packet, Event *event, Error 
         return true;
     }
     packet.length -= CHECKSUM_SIZE;
-    return checksum_of(packet) == load_little_endian(packet.data + packet.length, CHECKSUM_SIZE) ||
-           FAIL(error, ERROR_PERMANENT,
-                "The event after %s:%" PRIu64
-                " fails its checksum: the binlog is damaged, or was damaged on its way.",
+    event->is_damaged =
+        checksum_of(packet) != load_little_endian(packet.data + packet.length, CHECKSUM_SIZE);
+    return !event->is_damaged || rows_kind_of(event->type, &(RowsKind){0}) ||
+           FAIL(error, ERROR_PERMANENT, "The event after %s:%" PRIu64 " " DAMAGED,
                 reader->next.file, reader->next.offset);
 }
 

@@ -57,6 +57,7 @@ typedef enum EventType {
 typedef struct Event {
     unsigned type;
     unsigned flags;
+    bool is_damaged; /* rows that fail their checksum, which a user may choose to lose */
     uint32_t seconds;
     uint32_t server_id;
     uint64_t offset; /* of its start in its file; 0 for one that the server made up for us */
@@ -106,6 +107,8 @@ bool event_parse(Bytes whole, Event *event);
 
 /* Tells an event from one that a reset log has at the same place. */
 uint32_t event_fingerprint(const Event *event);
+
+#define DAMAGED "fails its checksum: the binlog is damaged, or was damaged on its way."
 
 /* For `return MALFORMED(error, "a table map");` */
 #define MALFORMED(error, what) \

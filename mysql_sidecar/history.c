@@ -1,6 +1,7 @@
 #include "history.h"
 
 #include "log_scan.h"
+#include "origins.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
@@ -43,16 +44,30 @@ bool history_start(Server *server, const LogPoint *end, BinlogPosition *position
     return anchor_at_start_of(server, &end->place, position, error);
 }
 
+bool history_start_at_beginning(Server *server, BinlogPosition *position, Error *error)
+{
+    LogPoint beginning = {0};
+    bool started = server_find_beginning(server, &beginning, error) &&
+                   history_start(server, &beginning, position, error);
+    gtid_set_free(&beginning.gtids);
+    return started;
+}
+
 static bool find_oldest_file(Server *server, uint64_t *number, Error *error)
 {
-    Arena arena = {.allocator = HEAP};
-    Rows files;
-    bool listed = client_query(server->client, &arena, "list the binlog's files",
-                               "SHOW BINARY LOGS", &files, error);
-    *number =
-        listed && files.count > 0 && files.cells[0][0] ? log_file_number(files.cells[0][0]) : 0;
-    arena_free(&arena);
-    return listed;
+    LogPoint beginning = {0};
+    bool found = server_find_beginning(server, &beginning, error);
+    *number = log_file_number(beginning.place.file);
+    gtid_set_free(&beginning.gtids);
+    return found;
+}
+
+bool history_resumes_by_gtid(const Options *options, const BinlogPosition *position)
+{
+    /* After a move to another server, the place is the start of a file and only a stand-in. */
+    uint64_t offset = position->resume.place.offset;
+    return position->by_gtid &&
+           !(options->resumes_by_file && offset != FIRST_EVENT_OFFSET && dump_can_start_at(offset));
 }
 
 static bool refuse_as_reset(const BinlogPosition *position, Error *error)
@@ -65,13 +80,13 @@ static bool refuse_as_reset(const BinlogPosition *position, Error *error)
 }
 
 static bool check_anchor(Server *server, const LogPoint *end, const BinlogPosition *position,
-                         Error *error)
+                         bool by_gtid, Error *error)
 {
     uint64_t oldest;
     if (!find_oldest_file(server, &oldest, error))
         return false;
     /* With GTIDs, the server knows whether a purged file held anything that we lack. */
-    if (!position->by_gtid && log_file_number(position->resume.place.file) < oldest)
+    if (!by_gtid && log_file_number(position->resume.place.file) < oldest)
         return FAIL(error, ERROR_PERMANENT,
                     "The binlog file %s was purged, and with it changes that are not delivered. "
                     "Restore the file, and raise binlog_expire_logs_seconds. " START_ANEW,
@@ -91,15 +106,22 @@ static bool check_anchor(Server *server, const LogPoint *end, const BinlogPositi
            refuse_as_reset(position, error);
 }
 
-bool history_check(Server *server, const LogPoint *end, BinlogPosition *position, Error *error)
+bool history_check(Server *server, const Options *options, const LogPoint *end,
+                   BinlogPosition *position, Error *error)
 {
     position->by_gtid = position->by_gtid && server->has_gtids;
-    bool has_all = position->by_gtid && gtid_set_covers(&end->gtids, &position->delivered.gtids);
+    Match covered =
+        origins_covered(&(Origins){.options = options, .is_mariadb = server->is_mariadb},
+                        &end->gtids, &position->delivered.gtids, error);
+    if (covered == MATCH_FAILED)
+        return false;
+    bool has_all = position->by_gtid && covered == MATCH_YES;
+    bool by_gtid = history_resumes_by_gtid(options, position);
     /* MariaDB's numbers need not rise, so there the anchor alone tells of a reset. */
     if (strcmp(position->server, server->identity) == 0)
-        return position->by_gtid && !has_all && !server->is_mariadb
+        return by_gtid && !has_all && !server->is_mariadb
                    ? refuse_as_reset(position, error)
-                   : check_anchor(server, end, position, error);
+                   : check_anchor(server, end, position, by_gtid, error);
 
     if (!has_all || position->delivered.gtids.count == 0)
         return FAIL(error, ERROR_PERMANENT,

@@ -8,4 +8,11 @@
 bool history_start(Server *server, const LogPoint *end, BinlogPosition *position, Error *error);
 
 /* Moves the position over to this server, if it is another that has the same transactions. */
-bool history_check(Server *server, const LogPoint *end, BinlogPosition *position, Error *error);
+bool history_check(Server *server, const Options *options, const LogPoint *end,
+                   BinlogPosition *position, Error *error);
+
+/* For a first run that reads all that the log still has. */
+bool history_start_at_beginning(Server *server, BinlogPosition *position, Error *error);
+
+/* Or else by its file and offset. */
+bool history_resumes_by_gtid(const Options *options, const BinlogPosition *position);

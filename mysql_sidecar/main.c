@@ -7,6 +7,9 @@ static void check_options(const Options *options, Error *error)
         error_add(error, ERROR_CONFIG,
                   "time.precision.mode: \"adaptive\" cannot carry the range of MySQL's TIME. Use "
                   "adaptive_time_microseconds.");
+    if (options->gtid_include.count > 0 && options->gtid_exclude.count > 0)
+        error_add(error, ERROR_CONFIG,
+                  "gtid.source.includes and gtid.source.excludes cannot both be set. Remove one.");
 }
 
 int main(int argc, char **argv)

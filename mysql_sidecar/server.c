@@ -58,18 +58,25 @@ static bool check_replica(Server *server, Arena *arena, const Rows *settings, Er
                  server->is_mariadb ? "log_slave_updates" : "log_replica_updates"));
 }
 
+const char *server_query_setting(const Server *server)
+{
+    return server->is_mariadb ? "binlog_annotate_row_events" : "binlog_rows_query_log_events";
+}
+
 static bool check_settings(Server *server, Arena *arena, Error *error)
 {
     Rows settings;
     if (!client_query(server->client, arena, "read the server's settings",
                       "SHOW GLOBAL VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format', "
                       "'binlog_row_image', 'binlog_row_metadata', 'log_slave_updates', "
-                      "'log_replica_updates', "
+                      "'log_replica_updates', 'binlog_rows_query_log_events', "
+                      "'binlog_annotate_row_events', "
                       "'gtid_mode', 'server_uuid', 'server_id', 'lower_case_table_names')",
                       &settings, error))
         return false;
     server->has_gtids = server->is_mariadb || strcmp(setting(&settings, "gtid_mode"), "ON") == 0;
     server->folds_case = strcmp(setting(&settings, "lower_case_table_names"), "1") == 0;
+    server->logs_queries = strcmp(setting(&settings, server_query_setting(server)), "ON") == 0;
     snprintf(server->identity, sizeof server->identity, "%s",
              setting(&settings, server->is_mariadb ? "server_id" : "server_uuid"));
 
@@ -195,6 +202,14 @@ bool server_read_filters(Server *server, Arena *arena, LogFilters *filters, Erro
     return true;
 }
 
+static bool parse_gtids(const Server *server, const char *text, GtidSet *set, Error *error)
+{
+    set->is_mariadb = server->is_mariadb;
+    return !text || gtid_set_parse(set, text) ||
+           FAIL(error, ERROR_PERMANENT,
+                "The server's GTIDs are in a form that Rowcast does not know: %s", text);
+}
+
 static bool read_end(Server *server, Arena *arena, LogPoint *end, Error *error)
 {
     Rows status;
@@ -205,19 +220,42 @@ static bool read_end(Server *server, Arena *arena, LogPoint *end, Error *error)
         return false;
     snprintf(end->place.file, sizeof end->place.file, "%s", status.cells[0][STATUS_FILE]);
     end->place.offset = strtoull(status.cells[0][STATUS_OFFSET], NULL, 10);
-    end->gtids.is_mariadb = server->is_mariadb;
     const char *gtids = !server->is_mariadb ? status.cells[0][STATUS_GTIDS]
                         : mariadb.count     ? mariadb.cells[0][0]
                                             : NULL;
-    return !gtids || gtid_set_parse(&end->gtids, gtids) ||
-           FAIL(error, ERROR_PERMANENT,
-                "The server's GTIDs are in a form that Rowcast does not know: %s", gtids);
+    return parse_gtids(server, gtids, &end->gtids, error);
 }
 
 bool server_find_end(Server *server, LogPoint *end, Error *error)
 {
     Arena arena = {.allocator = HEAP};
     bool found = read_end(server, &arena, end, error);
+    arena_free(&arena);
+    return found;
+}
+
+static bool read_beginning(Server *server, Arena *arena, LogPoint *beginning, Error *error)
+{
+    static const char task[] = "list the binlog's files";
+    Rows rows;
+    if (!client_query(server->client, arena, task, "SHOW BINARY LOGS", &rows, error))
+        return false;
+    const char *file = rows.count > 0 && rows.cells[0][0] ? rows.cells[0][0] : "";
+    snprintf(beginning->place.file, sizeof beginning->place.file, "%s", file);
+    beginning->place.offset = FIRST_EVENT_OFFSET;
+    const char *query =
+        server->is_mariadb
+            ? arena_format(arena, "SELECT BINLOG_GTID_POS(%s, %d)",
+                           client_literal(server->client, arena, file), FIRST_EVENT_OFFSET)
+            : "SELECT @@GLOBAL.gtid_purged";
+    return client_query(server->client, arena, task, query, &rows, error) &&
+           parse_gtids(server, rows.count > 0 ? rows.cells[0][0] : NULL, &beginning->gtids, error);
+}
+
+bool server_find_beginning(Server *server, LogPoint *beginning, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    bool found = read_beginning(server, &arena, beginning, error);
     arena_free(&arena);
     return found;
 }

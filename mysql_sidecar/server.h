@@ -11,6 +11,7 @@ typedef struct Server {
     bool is_mariadb;
     bool has_gtids;
     bool folds_case;
+    bool logs_queries; /* by default */
     char identity[64];
     int64_t last_ping;
 } Server;
@@ -35,5 +36,9 @@ typedef struct LogFilters {
 
 bool server_read_filters(Server *server, Arena *arena, LogFilters *filters, Error *error);
 
-/* The end of the binlog. The point's set is empty before. */
+/* The name of the setting that logs the statement before its rows. */
+const char *server_query_setting(const Server *server);
+
+/* The two ends of the binlog. The point's set is empty before. */
+bool server_find_beginning(Server *server, LogPoint *beginning, Error *error);
 bool server_find_end(Server *server, LogPoint *end, Error *error);

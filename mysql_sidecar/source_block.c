@@ -7,7 +7,7 @@
         .type = (schema_type), .optional = true \
     }
 
-static const SourceField FIELDS[] = {
+static const SourceField FIELDS[SOURCE_FIELD_COUNT] = {
     {"table", OPTIONAL_OF(SCHEMA_STRING), SOURCE_FIELD_TABLE, 0},
     {"server_id", {.type = SCHEMA_INT64}, SOURCE_FIELD_OF_MOMENT, SOURCE_SERVER_ID},
     {"gtid", OPTIONAL_OF(SCHEMA_STRING), SOURCE_FIELD_OF_MOMENT, SOURCE_GTID},
@@ -15,20 +15,21 @@ static const SourceField FIELDS[] = {
     {"pos", {.type = SCHEMA_INT64}, SOURCE_FIELD_OF_MOMENT, SOURCE_OFFSET},
     {"row", {.type = SCHEMA_INT32}, SOURCE_FIELD_OF_CHANGE, SOURCE_ROW},
     {"thread", OPTIONAL_OF(SCHEMA_INT64), SOURCE_FIELD_OF_MOMENT, SOURCE_THREAD},
-    {"query", OPTIONAL_OF(SCHEMA_STRING), SOURCE_FIELD_NULL, 0},
+    {"query", OPTIONAL_OF(SCHEMA_STRING), SOURCE_FIELD_NULL, SOURCE_QUERY},
 };
 
-#define CONNECTOR_NAMED(connector) \
-    { \
-        .name = (connector), \
-        .sequence = {"sequence", OPTIONAL_OF(SCHEMA_STRING), SOURCE_FIELD_NULL, 0}, \
-        .fields = FIELDS, .field_count = COUNT_OF(FIELDS) \
-    }
-
-const Connector *source_block_connector(bool is_mariadb)
+void source_block_lay_out(SourceLayout *layout, bool is_mariadb, bool has_query)
 {
-    static const Connector connectors[] = {CONNECTOR_NAMED("mysql"), CONNECTOR_NAMED("mariadb")};
-    return &connectors[is_mariadb];
+    memcpy(layout->fields, FIELDS, sizeof FIELDS);
+    /* Not of the moment, or each table's plan would keep a copy of its longest statement. */
+    if (has_query)
+        layout->fields[SOURCE_FIELD_COUNT - 1].kind = SOURCE_FIELD_OF_CHANGE;
+    layout->connector = (Connector){
+        .name = is_mariadb ? "mariadb" : "mysql",
+        .sequence = {"sequence", OPTIONAL_OF(SCHEMA_STRING), SOURCE_FIELD_NULL, 0},
+        .fields = layout->fields,
+        .field_count = SOURCE_FIELD_COUNT,
+    };
 }
 
 void source_block_begin(SourceBlock *block, const Group *group, bool is_mariadb)
@@ -39,6 +40,7 @@ void source_block_begin(SourceBlock *block, const Group *group, bool is_mariadb)
     block->cells[SOURCE_FILE] = cell_of_text(group->file);
     block->cells[SOURCE_THREAD] =
         group->thread < 0 || is_mariadb ? cell_of_state(CELL_NULL) : cell_of_integer(group->thread);
+    block->cells[SOURCE_QUERY].state = CELL_NULL;
     block->commit_micros = group->start.commit_micros;
 }
 
@@ -56,4 +58,12 @@ void source_block_move_to(SourceBlock *block, const Event *event, Encoder *encod
                        &(Moment){block->cells,
                                  event_is_query(event->type) ? micros / 1000 * 1000 : micros,
                                  now.tv_sec * INT64_C(1000000000) + now.tv_nsec});
+}
+
+Bytes source_block_transaction(SourceBlock *block, const Group *group)
+{
+    if (group->start.has_gtid)
+        return bytes_of_text(block->gtid);
+    char *end = copy_text(copy_text(copy_text(block->place, "file="), group->file), ",pos=");
+    return cell_of_span(block->place, digits_of_unsigned(end, group->first.offset)).bytes;
 }

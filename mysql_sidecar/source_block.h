@@ -2,6 +2,7 @@
 #pragma once
 
 #include "assembler.h"
+#include "core/digits.h"
 
 typedef enum SourceCell {
     SOURCE_SERVER_ID,
@@ -10,19 +11,32 @@ typedef enum SourceCell {
     SOURCE_OFFSET,
     SOURCE_ROW,
     SOURCE_THREAD,
+    SOURCE_QUERY,
     SOURCE_CELL_COUNT
 } SourceCell;
 
 typedef struct SourceBlock {
     Cell cells[SOURCE_CELL_COUNT];
     char gtid[GTID_TEXT_MAX];
+    char place[LOG_NAME_SIZE + sizeof "file=,pos=" + INTEGER_TEXT_MAX];
     int64_t commit_micros;
 } SourceBlock;
 
-const Connector *source_block_connector(bool is_mariadb);
+enum { SOURCE_FIELD_COUNT = 8 };
+
+/* It points into itself. */
+typedef struct SourceLayout {
+    Connector connector;
+    SourceField fields[SOURCE_FIELD_COUNT];
+} SourceLayout;
+
+void source_block_lay_out(SourceLayout *layout, bool is_mariadb, bool has_query);
 
 /* The block points into the group. */
 void source_block_begin(SourceBlock *block, const Group *group, bool is_mariadb);
 
 /* Makes the event the encoder's moment, at its row 0. */
 void source_block_move_to(SourceBlock *block, const Event *event, Encoder *encoder);
+
+/* The id of the group that the block began with, for transaction metadata. */
+Bytes source_block_transaction(SourceBlock *block, const Group *group);

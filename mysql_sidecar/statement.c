@@ -126,6 +126,13 @@ static const char *take_unlogged_type(Parser *parser)
 {
     if (at(parser, "UUID INET4 INET6"))
         return take_name(parser, true);
+    if (at(parser, "BOOL BOOLEAN"))
+        return "tinyint(1)";
+    if (accept(parser, "TINYINT"))
+        return accept(parser, "(") && accept(parser, "1") && accept(parser, ")") &&
+                       !at(parser, "UNSIGNED ZEROFILL")
+                   ? "tinyint(1)"
+                   : NULL;
     if (!accept(parser, "FLOAT") || !accept(parser, "("))
         return NULL;
     skip(parser);

@@ -119,8 +119,9 @@ static bool apply_to_table(const EffectContext *context, const Statement *statem
         return true;
 
     bool changes_nothing = already_exists || statement->verb == VERB_OTHER_INDEX;
-    DeclaredTable declared =
-        declaration_of(context->arena, &exact, descriptions->server->is_mariadb);
+    DeclaredTable declared = declaration_of(
+        context->arena, &exact,
+        (Dialect){descriptions->server->is_mariadb, options_of(context)->include_comments});
     SchemaChange change = {.ddl = ddl_for(context, statement, target),
                            .table_name = target->name.table};
     if (statement->verb == VERB_DROP_TABLE) {

@@ -116,7 +116,8 @@ static unsigned parse_details(Cursor *details, LoggedColumn *column, bool is_mar
         return 0;
     case LOGGED_VARCHAR:
     case LOGGED_VARCHAR_COMPRESSED:
-        column->prefix_size = cursor_number(details, 2) > UINT8_MAX ? 2 : 1;
+        column->size = (uint32_t)cursor_number(details, 2);
+        column->prefix_size = column->size > UINT8_MAX ? 2 : 1;
         return CLASS_TEXT;
     case LOGGED_STRING:
         return parse_string(details, column);

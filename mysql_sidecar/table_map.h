@@ -40,7 +40,7 @@ typedef struct LoggedColumn {
     bool is_unsigned;
     bool is_point;
     bool is_large;        /* of the kind that NOBLOB leaves out */
-    uint32_t size;        /* of a value; of a BINARY(n), n */
+    uint32_t size;        /* of a value; of a CHAR, a VARCHAR or their kin, the most */
     uint32_t prefix_size; /* of the length before each value, or 0 where `size` holds */
     int32_t precision;    /* of a decimal, or a number of bits */
     int32_t scale;

@@ -1,5 +1,6 @@
 #include "table_version.h"
 
+#include "declaration.h"
 #include "default_value.h"
 #include "descriptions.h"
 #include "unreadable.h"
@@ -57,8 +58,8 @@ static bool describe_columns(Arena *arena, TableVersion *version, const VersionC
 {
     Table *table = &version->table;
     size_t width = version->map.column_count;
-    Column *columns = ARENA_NEW(arena, Column, width);
-    table->columns = columns;
+    Dialect dialect = {context->is_mariadb, context->planner->options->include_comments};
+    table->columns = version->columns = ARENA_NEW(arena, Column, width);
     version->fields = ARENA_NEW(arena, LoggedField, width);
     version->before = ARENA_NEW(arena, Cell, width);
     version->after = ARENA_NEW(arena, Cell, width);
@@ -70,16 +71,16 @@ static bool describe_columns(Arena *arena, TableVersion *version, const VersionC
             continue;
         field->before = &version->before[table->column_count];
         field->after = &version->after[table->column_count];
-        Column *column = &columns[table->column_count++];
-        *column = (Column){.name = logged->name,
-                           .nullable = logged->nullable,
-                           .declared = {"", NOT_DECLARED, NOT_DECLARED, NULL}};
+        Column *column = &version->columns[table->column_count++];
+        *column = (Column){.name = logged->name, .nullable = logged->nullable};
         const char *problem =
             value_reader_init(arena, &field->reader, logged, described ? described->type : "",
                               context->charsets, column);
         if (problem)
             return FAIL(error, ERROR_PERMANENT, "Table %s.%s: the column \"%s\" %s.", table->schema,
                         table->name, logged->name, problem);
+        column->declared =
+            declaration_of_column(arena, described, logged, field->reader.charset, dialect);
         if (described)
             default_value_describe(arena, described, column);
     }
@@ -98,6 +99,10 @@ TableVersion *table_version_new(Arena *arena, const VersionContext *context, Tab
         !describe_columns(arena, version, context, description, error))
         return NULL;
     choose_key(arena, version, description);
+    for (size_t i = 0; i < version->table.column_count; i++)
+        if (!type_converters_apply(arena, &context->planner->options->converters, &version->table,
+                                   &version->columns[i], error))
+            return NULL;
     version->plan = plan_new(arena, context->planner, &version->table, error);
     if (!version->plan)
         return NULL;

@@ -16,6 +16,7 @@ typedef struct LoggedField {
 typedef struct TableVersion {
     TableMap map;
     LoggedField *fields; /* one for each column of the map */
+    Column *columns;     /* of the table */
     Table table;
     TablePlan *plan;
     Cell *before;

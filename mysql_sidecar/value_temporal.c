@@ -99,6 +99,7 @@ const char *value_temporal_init(ValueReader *reader, const char *declared, Colum
     };
     reader->read = kinds[reader->logged->type].read;
     column->type = kinds[reader->logged->type].type;
+    column->is_duration = column->type == COLUMN_TIME;
     /* MariaDB logs its old fractional formats under the same types, and without their sizes. */
     if (kinds[reader->logged->type].is_old && (!*declared || strchr(declared, '(')))
         return "has an old time format whose size the log does not give. Leave the table out with "

@@ -92,7 +92,7 @@ static void fill_parameters(Parameters *parameters, const DatabaseOptions *optio
         {"sslpassword", options->sslpassword, 0},
         {"replication", replication, 0},
         {"client_encoding", "UTF8", 0},
-        {"application_name", "rowcast", 0},
+        {"application_name", options->application_name, 0},
         {"options", session, 0},
         {"keepalives_idle", "30", 0},
         {"keepalives_interval", "10", 0},

@@ -183,6 +183,9 @@ static const Cell *convert_default(Arena *arena, const Mapping *mapping)
 static Cell make_filler(Arena *arena, const Mapping *mapping)
 {
     const Column *column = mapping->column;
+    Cell filler;
+    if (column->fallback && !mapping_apply(mapping, column->fallback, &filler, arena))
+        return filler;
     if (mapping->schema->optional && (column->nullable || !column->zero))
         return cell_of_state(CELL_NULL);
     if (mapping->schema->default_value)
@@ -190,7 +193,7 @@ static Cell make_filler(Arena *arena, const Mapping *mapping)
     if (column->type == COLUMN_ZONED_TIMESTAMP && mapping->schema->type == SCHEMA_STRING)
         return cell_of_text("1970-01-01T00:00:00Z"); /* no fraction, unlike any real value */
     Cell zero = column->zero ? *column->zero : zero_cell();
-    Cell filler = zero;
+    filler = zero;
     if (column->type != COLUMN_UUID)
         mapping_apply(mapping, &zero, &filler, arena);
     if (column->type == COLUMN_ZONED_TIMESTAMP)
@@ -203,7 +206,7 @@ static Mapping *map_column(Arena *arena, const Options *options, const Column *c
     Mapping *mapping = ARENA_NEW(arena, Mapping, 1);
     mapping->options = options;
     mapping->column = column;
-    map_type(arena, mapping);
+    (column->conversion ? map_converted : map_type)(arena, mapping);
     mapping->schema->optional = mapping->schema->optional || column->nullable;
     if (column->declared.comment)
         mapping->schema->doc = column->declared.comment;

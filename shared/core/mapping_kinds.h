@@ -10,6 +10,10 @@ void map_structured(Arena *arena, Mapping *mapping);
 void map_geometry(Arena *arena, Mapping *mapping);
 void map_vector(Arena *arena, Mapping *mapping);
 void map_text_map(Arena *arena, Mapping *mapping);
+void map_converted(Arena *arena, Mapping *mapping);
+
+/* enable.time.adjuster reads the years below 100 as two-digit years. */
+int64_t adjusted_days(const Mapping *mapping, int64_t days);
 
 /* Debezium's filler for a structured timestamp names no zone. */
 void structured_forget_zone(Arena *arena, Cell *value);

@@ -79,6 +79,7 @@ static void set_wall_clock(Cell *parts, WallClock clock)
     parts[PART_MONTH] = cell_of_integer(clock.date.month);
     parts[PART_DAY] = cell_of_integer(clock.date.day);
     parts[PART_OFFSET] = cell_of_integer(0);
+    parts[PART_ZONE] = cell_of_text("Z");
     set_clock(parts, PART_HOUR, clock.micros);
 }
 
@@ -90,8 +91,9 @@ static void set_period(Cell *parts, Period period)
     set_clock(parts, PART_HOURS, period.micros);
 }
 
-static void set_value(Cell *parts, const Column *column, const Cell *cell)
+static void set_value(Cell *parts, const Mapping *mapping, const Cell *cell)
 {
+    const Column *column = mapping->column;
     if (column->type == COLUMN_INTERVAL) {
         set_period(parts, cell->period);
     } else if (column->is_duration) {
@@ -102,14 +104,14 @@ static void set_value(Cell *parts, const Column *column, const Cell *cell)
         set_clock(parts, PART_HOUR, cell->zoned_time.micros);
         parts[PART_OFFSET] = cell_of_integer(cell->zoned_time.offset_seconds);
     } else if (column->type == COLUMN_DATE) {
-        set_wall_clock(parts, (WallClock){calendar_date(cell->integer), 0});
+        set_wall_clock(parts, (WallClock){calendar_date(adjusted_days(mapping, cell->integer)), 0});
     } else {
         int64_t seconds = cell->instant.seconds;
+        int64_t days = adjusted_days(mapping, floor_divide(seconds, SECONDS_PER_DAY));
         set_wall_clock(parts,
-                       (WallClock){calendar_date(floor_divide(seconds, SECONDS_PER_DAY)),
+                       (WallClock){calendar_date(days),
                                    floor_remainder(seconds, SECONDS_PER_DAY) * MICROS_PER_SECOND +
                                        cell->instant.micros});
-        parts[PART_ZONE] = cell_of_text("Z");
     }
 }
 
@@ -119,10 +121,13 @@ static const char *as_parts(const Mapping *mapping, const Cell *cell, Cell *valu
     Cell parts[PART_COUNT];
     for (Part part = 0; part < PART_COUNT; part++)
         parts[part].state = CELL_NULL;
-    if (column->declared.scale != NOT_DECLARED)
-        parts[PART_PRECISION] = cell_of_integer(column->declared.scale);
+    /* MySQL declares the digits of the fraction as a length. */
+    int64_t precision =
+        column->declared.scale != NOT_DECLARED ? column->declared.scale : column->declared.length;
+    if (precision != NOT_DECLARED)
+        parts[PART_PRECISION] = cell_of_integer(precision);
     if (cell->state == CELL_VALUE)
-        set_value(parts, column, cell);
+        set_value(parts, mapping, cell);
     else if (cell->state == CELL_ZERO_DATE)
         set_wall_clock(parts, cell->wall_clock);
     else

@@ -14,8 +14,7 @@ static int64_t in_unit(const Mapping *mapping, int64_t micros)
     return mapping->per_second > MICROS_PER_SECOND ? micros * 1000 : micros / 1000;
 }
 
-/* enable.time.adjuster reads the years below 100 as two-digit years. */
-static int64_t adjusted_days(const Mapping *mapping, int64_t days)
+int64_t adjusted_days(const Mapping *mapping, int64_t days)
 {
     enum { DAYS_TO_YEAR_100 = -683003 };
     if (!mapping->options->adjust_years || days >= DAYS_TO_YEAR_100)

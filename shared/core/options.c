@@ -210,6 +210,8 @@ static Property modernize(const Parser *parser, Property property)
         property.name = arena_format(arena, "producer.%s", property.name + strlen(override_prefix));
         property.rank++;
     }
+    if (text_starts_with_any_case(property.name, "driver."))
+        property.name = arena_format(arena, "database%s", strchr(property.name, '.'));
     const char *trimmed = text_trimmed(arena, bytes_of_text(property.value));
     for (const OptionAlias *alias = OPTION_ALIASES; alias < OPTION_ALIASES + OPTION_ALIAS_COUNT;
          alias++) {
@@ -466,9 +468,13 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
     *options = (Options){.given = ARENA_NEW(arena, const Property *, OPTION_SPEC_COUNT)};
     Parser parser = {arena, scope, options, ARENA_NEW(arena, const char *, OPTION_SPEC_COUNT),
                      error};
+    Properties rest = {0};
     if (check_input(&parser, properties))
-        for (size_t i = 0; i < properties->count; i++)
-            sort_property(&parser, &properties->items[i], properties);
+        rest = type_converters_parse(arena, properties,
+                                     scope == SCOPE_MYSQL ? &options->converters : NULL,
+                                     &options->shaping, error);
+    for (size_t i = 0; i < rest.count; i++)
+        sort_property(&parser, &rest.items[i], &rest);
     store_all(&parser);
 
     if (!options->name)

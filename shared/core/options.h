@@ -3,6 +3,7 @@
 
 #include "core/converter_options.h"
 #include "core/rules.h"
+#include "core/type_converters.h"
 
 /* The values of each choice are in the order of its declaration. */
 typedef enum Defaults { DEFAULTS_ROWCAST, DEFAULTS_DEBEZIUM } Defaults;
@@ -59,6 +60,7 @@ typedef enum SnapshotMode {
     SNAPSHOT_ALWAYS,
     SNAPSHOT_WHEN_NEEDED,
     SNAPSHOT_CONFIGURATION_BASED,
+    SNAPSHOT_NEVER,
 } SnapshotMode;
 typedef enum Operation {
     OPERATION_CREATE,
@@ -93,6 +95,10 @@ typedef struct DatabaseOptions {
     int64_t silence_timeout_ms;
     int64_t server_id;
     TlsMode tls_mode;
+    bool uses_tls; /* these three are JDBC's, and can only raise `tls_mode` */
+    bool requires_tls;
+    bool verifies_certificate;
+    const char *application_name;
 } DatabaseOptions;
 
 typedef struct KafkaOptions {
@@ -147,7 +153,11 @@ typedef struct Options {
     PatternList message_exclude;
     bool ignore_builtin_tables;
     bool via_partition_root;
+    bool gtids_filter_rows;
+    bool resumes_by_file;
     OriginFilter origin_filter;
+    PatternList gtid_include;
+    PatternList gtid_exclude;
     int64_t table_count_max;
     GuardrailAction guardrail_action;
 
@@ -157,16 +167,16 @@ typedef struct Options {
     MaskRules masks;
     PatternList propagated_columns;
     PatternList propagated_types;
-    bool include_comments;
 
-    bool tombstones_on_delete;
     unsigned skipped_operations; /* a bit for each Operation */
+    bool tombstones_on_delete;
     bool skip_unchanged;
     bool transaction_metadata;
     int64_t heartbeat_interval_ms;
     const char *heartbeat_query;
     int64_t xmin_interval_ms;
     bool extended_headers;
+    bool include_query;
     bool include_schema_changes;
     bool only_captured_tables_ddl;
     bool only_captured_databases_ddl;
@@ -178,13 +188,17 @@ typedef struct Options {
     HstoreMode hstore_mode;
     UnsignedMode unsigned_mode;
     bool adjust_years;
-    int64_t money_fraction_digits;
+    bool include_comments;
     bool include_unknown_types;
+    const char *converter_names;
+    TypeConverters converters;
+    int64_t money_fraction_digits;
     PatternList text_form_columns;
     const char *placeholder_text;
     Bytes placeholder; /* derived from the text, which may be hex */
     FailureMode converting_failure_mode;
     FailureMode processing_failure_mode;
+    FailureMode damage_mode;
     Tolerance tolerance;
     const char *dead_letter_topic; /* NULL unless `tolerance` lets it be used */
 

@@ -61,15 +61,15 @@ static Cell texts(Arena *arena, const char **items, size_t count)
 
 static Cell column_cell(Arena *arena, const DeclaredColumn *column, size_t index)
 {
-    return CELL_OF_FIELDS(arena, cell_of_text(column->name), cell_of_integer(column->jdbc_type),
-                          NULL_CELL, cell_of_text(column->type_name),
-                          cell_of_text(column->type_name), cell_of_text_or_null(column->charset),
-                          number_or_null(column->length), number_or_null(column->scale),
-                          cell_of_integer((int64_t)index + 1), cell_of_integer(column->optional),
-                          cell_of_integer(column->generated), cell_of_integer(column->generated),
-                          NULL_CELL, cell_of_text_or_null(column->default_expression),
-                          column->label_count ? texts(arena, column->labels, column->label_count)
-                                              : NULL_CELL);
+    const DeclaredType *type = &column->type;
+    return CELL_OF_FIELDS(
+        arena, cell_of_text(column->name), cell_of_integer(column->jdbc_type), NULL_CELL,
+        cell_of_text(type->name), cell_of_text(type->name), cell_of_text_or_null(type->charset),
+        number_or_null(type->length), number_or_null(type->scale),
+        cell_of_integer((int64_t)index + 1), cell_of_integer(column->optional),
+        cell_of_integer(column->generated), cell_of_integer(column->generated),
+        cell_of_text_or_null(type->comment), cell_of_text_or_null(column->default_expression),
+        column->label_count ? texts(arena, column->labels, column->label_count) : NULL_CELL);
 }
 
 static Cell table_cell(Arena *arena, const DeclaredTable *table)
@@ -77,9 +77,9 @@ static Cell table_cell(Arena *arena, const DeclaredTable *table)
     Cell *columns = ARENA_NEW(arena, Cell, table->column_count);
     for (size_t i = 0; i < table->column_count; i++)
         columns[i] = column_cell(arena, &table->columns[i], i);
-    return CELL_OF_FIELDS(arena, cell_of_text_or_null(table->charset),
-                          texts(arena, table->key, table->key_count),
-                          cell_of_list(columns, table->column_count), NULL_CELL);
+    return CELL_OF_FIELDS(
+        arena, cell_of_text_or_null(table->charset), texts(arena, table->key, table->key_count),
+        cell_of_list(columns, table->column_count), cell_of_text_or_null(table->comment));
 }
 
 static Cell changes_cell(Arena *arena, const char *database, const SchemaChange *change)

@@ -3,15 +3,12 @@
 
 #include "core/envelope.h"
 
-/* A column as DDL declares it. Texts may be NULL, apart from the first two. */
+/* A column as DDL declares it. */
 typedef struct DeclaredColumn {
     const char *name;
-    const char *type_name;
-    const char *charset;
-    const char *default_expression;
+    DeclaredType type;
+    const char *default_expression; /* or NULL */
     int32_t jdbc_type;
-    int64_t length; /* or NOT_DECLARED, like `scale` */
-    int64_t scale;
     bool optional;
     bool generated;
     const char **labels;
@@ -24,6 +21,7 @@ typedef struct DeclaredTable {
     size_t key_count;
     DeclaredColumn *columns;
     size_t column_count;
+    const char *comment; /* or NULL */
 } DeclaredTable;
 
 typedef struct SchemaChange {

@@ -60,7 +60,19 @@ typedef struct DeclaredType {
     int64_t length;   /* or NOT_DECLARED, like `scale` */
     int64_t scale;
     const char *comment; /* the column's, or NULL */
+    const char *charset; /* of MySQL's text, or NULL */
 } DeclaredType;
+
+/* What one of the `converters` makes of a column. */
+typedef enum Conversion {
+    CONVERSION_NONE,
+    CONVERSION_BOOLEAN,
+    CONVERSION_ZERO_OR_ONE,
+    CONVERSION_DOUBLE,
+    CONVERSION_FLOAT,
+    CONVERSION_STRING,
+    CONVERSION_ZERO_DATE,
+} Conversion;
 
 typedef struct Column {
     const char *name;
@@ -76,6 +88,8 @@ typedef struct Column {
     const struct Column *element;
     const Cell *zero; /* what stands for a value that is left out, where a zeroed cell does not */
     bool is_duration; /* a time that may be negative or pass a day */
+    Conversion conversion;
+    const Cell *fallback; /* for a zero date, with CONVERSION_ZERO_DATE */
     bool is_unknown_to_debezium;
     bool has_debezium_placeholder; /* of an element: Debezium can mark its array as unavailable */
 } Column;

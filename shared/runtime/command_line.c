@@ -61,7 +61,7 @@ static void check_destination(const Invocation *invocation, const Options *optio
         error_add(
             error, ERROR_CONFIG,
             "--output: not supported yet: files in a folder. Use --output - and redirect it.");
-    if (options->snapshot_mode != SNAPSHOT_NO_DATA)
+    if (options->snapshot_mode != SNAPSHOT_NO_DATA && options->snapshot_mode != SNAPSHOT_NEVER)
         error_add(error, ERROR_CONFIG,
                   "snapshot.mode: not supported yet: snapshots, which the default mode also takes. "
                   "Set snapshot.mode=no_data to send only new changes.");

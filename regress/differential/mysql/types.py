@@ -31,10 +31,10 @@ def sampling(
     preexisting has no twin: Debezium gives those types another schema when it sees their DDL.
     """
     nullable = {**groups, "preexisting": preexisting} if preexisting else groups
-    changes = "".join(_insert(table, samples, nulls=True) for table, samples in nullable.items())
+    changes = "".join(insert(table, samples, nulls=True) for table, samples in nullable.items())
     for table, samples in groups.items():
         twin = f"{table}_required"
-        changes += create_table(twin, samples, "NOT NULL") + _insert(twin, samples, nulls=False)
+        changes += create_table(twin, samples, "NOT NULL") + insert(twin, samples, nulls=False)
         changes += f"DELETE FROM {twin} WHERE id = 0;"
     return Case(
         name,
@@ -46,7 +46,7 @@ def sampling(
     )
 
 
-def _insert(table: str, samples: Samples, *, nulls: bool) -> str:
+def insert(table: str, samples: Samples, *, nulls: bool) -> str:
     """A column that has run out of samples gets NULL, or else its first sample again."""
 
     def sample(values: Sequence[str], row: int) -> str:
@@ -289,3 +289,29 @@ MODAL = {
     "times": TIMES,
     "zero_dates": ZERO_DATES,
 }
+
+_FAR_DATES: Samples = {t: FAR_TIMES[t] for t in FAR_TIMES if t.startswith("date")}
+# Without 24:00, which Debezium's text turns into 00:00 and Python's Avro reader refuses.
+_SPANS_OF_TIME: Samples = {
+    t: [span for span in FAR_TIMES[t] if "24:" not in span]
+    for t in FAR_TIMES
+    if t.startswith("time")
+}
+
+
+def in_mode(mode: str) -> Case:
+    """What a mode cannot carry is only in nullable columns, since it would stop the connector."""
+    far = {"far_times": FAR_TIMES, "early_years": EARLY_YEARS}
+    beyond: Samples = {}
+    if mode in ("connect", "isostring"):
+        far["far_times"], beyond = _FAR_DATES, _SPANS_OF_TIME
+    if mode == "nanoseconds":
+        far = {"spans": _SPANS_OF_TIME, "early_years": {"date": EARLY_YEARS["date"]}}
+        beyond = {**_FAR_DATES, "datetime(3)": EARLY_YEARS["datetime"]}
+    return sampling(f"modes_{mode}", {**MODAL, **far}, MODES[mode], preexisting=beyond)
+
+
+# Debezium stops at a column's default in this mode.
+STRUCTURED = sampling(
+    "modes_structured", {"times": TIMES, **_ODD_TIMES}, {"time.precision.mode": "structured"}
+)

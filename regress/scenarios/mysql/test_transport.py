@@ -149,3 +149,25 @@ def test_a_server_without_tls_is_refused(relay, certificates, mode):
     relay.config["database.ssl.mode"] = mode
     relay.config["database.sslrootcert"] = str(certificates / "authority.pem")
     assert_cannot_connect(relay, "database.ssl.mode")
+
+
+@on_mariadb
+@pytest.mark.parametrize(
+    "demand",
+    [
+        {"database.useSSL": True},
+        {"driver.requireSSL": True, "database.ssl.mode": "disabled"},
+        {"database.sslMode": "REQUIRED"},
+    ],
+)
+def test_jdbc_properties_that_ask_for_tls_get_it(relay, demand):
+    relay.config |= demand
+    assert_cannot_connect(relay, "database.ssl.mode")
+
+
+@on_mysql
+def test_jdbc_can_ask_for_the_certificate_to_be_checked(relay, certificates, serve_certificate):
+    serve_certificate("server")
+    relay.config["database.verifyServerCertificate"] = True
+    relay.config["database.sslrootcert"] = str(certificates / "stranger.pem")
+    assert_cannot_connect(relay, "database.sslrootcert")
