@@ -73,3 +73,24 @@ def test_the_start_names_captured_tables_with_cascades(source, relay):
     relay.config["table.exclude.list"] = f"{source.name}.nests"
     log = relay.catch_up("--output", "-").stderr
     assert [t for t in ("trees", "leaves", "roots", "nests") if f".{t} " in log] == ["leaves"]
+
+
+def test_a_config_from_debezium_1_with_jdbc_properties(source, relay):
+    idle = {
+        "database.history.kafka.topic": "history",
+        "database.server.id.offset": 10000,
+        "database.serverTimezone": "Asia/Kolkata",
+        "database.zeroDateTimeBehavior": "convertToNull",
+        "gtid.new.channel.position": "earliest",
+        "snapshot.new.tables": "off",
+    }
+    relay.config |= idle | {
+        "snapshot.mode": "schema_only_recovery",
+        "event.deserialization.failure.handling.mode": "ignore",
+        "database.useSSL": False,
+        "driver.allowPublicKeyRetrieval": True,
+    }
+    log = relay.catch_up("--output", "-").stderr
+    assert [name for name in idle if name not in log] == []
+    source.execute(ESSAYS)
+    assert column(catch_up(relay)) == [1]
