@@ -239,8 +239,9 @@ static size_t written_size(ColumnType type, const Cell *cell, bool is_for_json)
     case COLUMN_GEOGRAPHY:
         return cell->geometry.wkb.length;
     case COLUMN_FLOAT_VECTOR:
-    case COLUMN_DOUBLE_VECTOR:
         return cell->bytes.length / sizeof(float) * 2 * sizeof(Cell);
+    case COLUMN_DOUBLE_VECTOR:
+        return cell->list.count * 2 * sizeof(Cell);
     case COLUMN_BOOLEAN:
     case COLUMN_SPARSE_VECTOR:
     case COLUMN_TEXT_MAP:

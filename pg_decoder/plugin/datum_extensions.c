@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/shortest_dec.h"
 #include "libpq/pqformat.h"
 
 #include "compat.h"
@@ -75,28 +76,43 @@ static float take_half(StringInfo sent)
     return bits >> 15 ? -magnitude : magnitude;
 }
 
-static Cell take_floats(StringInfoData sent, float (*take)(StringInfo), Arena *arena)
+/* Debezium reads the server's text of a float as a double: 0.1, not 0.10000000149011612. */
+static Cell take_as_printed(StringInfo sent)
 {
-    size_t count = pq_getmsgint(&sent, 2);
-    pq_getmsgint(&sent, 2);
-    char *floats = arena_take(arena, count * sizeof(float));
-    for (size_t i = 0; i < count; i++) {
-        float real = take(&sent);
-        uint32 bits;
-        memcpy(&bits, &real, sizeof bits);
-        store_little_endian(floats + i * sizeof bits, bits, sizeof bits);
-    }
-    return cell_of_bytes((Bytes){floats, count * sizeof(float)});
+    char text[FLOAT_SHORTEST_DECIMAL_LEN];
+    float_to_shortest_decimal_buf(pq_getmsgfloat4(sent), text);
+    return cell_of_real(strtod(text, NULL));
+}
+
+static size_t take_dimensions(StringInfo sent)
+{
+    size_t count = pq_getmsgint(sent, 2);
+    pq_getmsgint(sent, 2);
+    return count;
 }
 
 void read_vector(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell = take_floats(sent_form(reader, datum), pq_getmsgfloat4, reading->arena);
+    StringInfoData sent = sent_form(reader, datum);
+    size_t count = take_dimensions(&sent);
+    Cell *items = arena_take(reading->arena, count * sizeof *items);
+    for (size_t i = 0; i < count; i++)
+        items[i] = take_as_printed(&sent);
+    *cell = cell_of_list(items, count);
 }
 
 void read_half_vector(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
-    *cell = take_floats(sent_form(reader, datum), take_half, reading->arena);
+    StringInfoData sent = sent_form(reader, datum);
+    size_t count = take_dimensions(&sent);
+    char *floats = arena_take(reading->arena, count * sizeof(float));
+    for (size_t i = 0; i < count; i++) {
+        float real = take_half(&sent);
+        uint32 bits;
+        memcpy(&bits, &real, sizeof bits);
+        store_little_endian(floats + i * sizeof bits, bits, sizeof bits);
+    }
+    *cell = cell_of_bytes((Bytes){floats, count * sizeof(float)});
 }
 
 void read_sparse_vector(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
@@ -111,6 +127,6 @@ void read_sparse_vector(DatumReader *reader, Datum datum, Cell *cell, Reading *r
     for (size_t i = 0; i < count; i++)
         pairs[2 * i] = cell_of_integer((int64)pq_getmsgint(&sent, 4) + 1);
     for (size_t i = 0; i < count; i++)
-        pairs[2 * i + 1] = cell_of_real(pq_getmsgfloat4(&sent));
+        pairs[2 * i + 1] = take_as_printed(&sent);
     *cell = CELL_OF_FIELDS(reading->arena, cell_of_integer(dimensions), cell_of_list(pairs, count));
 }

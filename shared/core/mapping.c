@@ -1,6 +1,9 @@
 #include "core/mapping_kinds.h"
 
 #include "core/digits.h"
+#include "core/names.h"
+
+#include <math.h>
 
 static const char *uuid_as_text(const Mapping *mapping, const Cell *cell, Cell *value,
                                 Arena *scratch)
@@ -167,6 +170,14 @@ static Cell stand_in(const Column *column)
     return zero_cell();
 }
 
+/* JSON spells NaN and the infinities as text, which Avro's parser refuses as a union's default. */
+static bool avro_refuses_default(const Mapping *mapping, const Cell *value)
+{
+    const Schema *schema = mapping->schema;
+    return (schema->type == SCHEMA_FLOAT32 || schema->type == SCHEMA_FLOAT64) && schema->optional &&
+           !isfinite(value->real) && uses_avro(mapping->options);
+}
+
 static const Cell *convert_default(Arena *arena, const Mapping *mapping)
 {
     const Column *column = mapping->column;
@@ -176,8 +187,9 @@ static const Cell *convert_default(Arena *arena, const Mapping *mapping)
     Mapping rounding = *mapping;
     rounding.may_round = true;
     Cell *value = ARENA_NEW(arena, Cell, 1);
-    return mapping_apply(&rounding, &cell, value, arena) || value->state != CELL_VALUE ? NULL
-                                                                                       : value;
+    if (mapping_apply(&rounding, &cell, value, arena) || value->state != CELL_VALUE)
+        return NULL;
+    return avro_refuses_default(mapping, value) ? NULL : value;
 }
 
 static Cell make_filler(Arena *arena, const Mapping *mapping)
@@ -193,6 +205,8 @@ static Cell make_filler(Arena *arena, const Mapping *mapping)
     if (column->type == COLUMN_ZONED_TIMESTAMP && mapping->schema->type == SCHEMA_STRING)
         return cell_of_text("1970-01-01T00:00:00Z"); /* no fraction, unlike any real value */
     Cell zero = column->zero ? *column->zero : zero_cell();
+    if (column->type == COLUMN_MONEY)
+        zero.decimal.scale = (int32_t)mapping->options->money_fraction_digits;
     filler = zero;
     if (column->type != COLUMN_UUID)
         mapping_apply(mapping, &zero, &filler, arena);

@@ -1,31 +1,12 @@
 /* Vectors and maps. */
 #include "core/avro_binary.h"
-#include "core/floating.h"
 #include "core/java_map.h"
 #include "core/json_writer.h"
 #include "core/mapping_kinds.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-/* The double that a float's shortest text stands for: 0.1, not 0.10000000149011612. */
-static double as_printed(double real)
-{
-    char text[FLOATING_TEXT_MAX + 1];
-    *floating_text_of_float(text, (float)real) = '\0';
-    /* Java gives the very smallest a second digit that they do not need, and the server does not.
-     */
-    if (real != 0 && fabs(real) < 1e-43) {
-        char shorter[sizeof "-1e-45"];
-        if (snprintf(shorter, sizeof shorter, "%.0e", real) > 0 && strtof(shorter, NULL) == real)
-            return strtod(shorter, NULL);
-    }
-    return isfinite(real) ? strtod(text, NULL) : real;
-}
-
 static const char *as_reals(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)
 {
+    (void)mapping;
     size_t count = cell->bytes.length / sizeof(float);
     Cell *items = arena_take(scratch, count * sizeof *items);
     for (size_t i = 0; i < count; i++) {
@@ -33,8 +14,7 @@ static const char *as_reals(const Mapping *mapping, const Cell *cell, Cell *valu
             (uint32_t)load_little_endian(cell->bytes.data + i * sizeof bits, sizeof bits);
         float real;
         memcpy(&real, &bits, sizeof real);
-        items[i] =
-            cell_of_real(mapping->column->type == COLUMN_DOUBLE_VECTOR ? as_printed(real) : real);
+        items[i] = cell_of_real(real);
     }
     *value = cell_of_list(items, count);
     return NULL;
@@ -63,8 +43,6 @@ static const char *as_sparse(const Mapping *mapping, const Cell *cell, Cell *val
                "column to column.text.form.list";
     size_t count = cell->fields[1].list.count;
     Cell *pairs = in_java_order(&cell->fields[1], false, scratch);
-    for (size_t i = 0; i < count; i++)
-        pairs[2 * i + 1].real = as_printed(pairs[2 * i + 1].real);
     *value = CELL_OF_FIELDS(scratch, cell->fields[0], cell_of_list(pairs, count));
     return NULL;
 }
@@ -93,7 +71,7 @@ void map_vector(Arena *arena, Mapping *mapping)
                                        is_double ? DEBEZIUM_DATA_TYPE("DoubleVector")
                                                  : DEBEZIUM_DATA_TYPE("FloatVector"));
     mapping->schema->items = schema_new(arena, is_double ? SCHEMA_FLOAT64 : SCHEMA_FLOAT32);
-    mapping->convert = as_reals;
+    mapping->convert = is_double ? NULL : as_reals;
 }
 
 static const char *as_map(const Mapping *mapping, const Cell *cell, Cell *value, Arena *scratch)

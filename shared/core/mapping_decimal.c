@@ -44,7 +44,7 @@ static const char *as_variable_scale(const Mapping *mapping, const Cell *cell, C
 static Decimal at_column_scale(const Mapping *mapping, Decimal decimal, Arena *scratch)
 {
     bool exact;
-    return has_fixed_scale(mapping->column)
+    return mapping->column->precision > 0
                ? decimal_rescale(scratch, decimal, mapping->column->scale, &exact)
                : decimal;
 }
@@ -108,8 +108,11 @@ static void map_fixed_scale(Arena *arena, Mapping *mapping)
     mapping->scale = is_money ? (int32_t)options->money_fraction_digits : column->scale + zeros;
     mapping->may_round = is_money && options_is_given(options, &options->money_fraction_digits);
     mapping->convert = as_unscaled;
-    mapping->schema =
-        decimal_schema(arena, mapping->scale, is_money ? 0 : column->precision + zeros);
+    int32_t precision = is_money ? 0 : column->precision + zeros;
+    /* They also refuse a scale above the precision, so the leading zeros count too. */
+    if (!is_money && precision < mapping->scale && options->defaults != DEFAULTS_DEBEZIUM)
+        precision = mapping->scale;
+    mapping->schema = decimal_schema(arena, mapping->scale, precision);
 }
 
 void map_decimal(Arena *arena, Mapping *mapping)

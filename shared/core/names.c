@@ -9,7 +9,7 @@ static bool is_one_of(const char *characters, uint16_t unit)
     return unit < 0x80 && strchr(characters, unit);
 }
 
-static bool uses_avro(const Options *options)
+bool uses_avro(const Options *options)
 {
     return options->key.encoding == ENCODING_AVRO || options->value.encoding == ENCODING_AVRO;
 }

@@ -7,6 +7,8 @@
 #define AVRO_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 #define TOPIC_CHARACTERS AVRO_NAME_CHARACTERS ".-"
 
+bool uses_avro(const Options *options);
+
 /* These two are NULL on failure. The second tells apart the tables that topic.regex joins. */
 const char *names_topic(Arena *arena, const Options *options, const Table *table, Error *error);
 const char *names_origin(Arena *arena, const Options *options, const Table *table, Error *error);

@@ -39,7 +39,7 @@ typedef enum ColumnType {
     COLUMN_CIRCLE,          /* fields: x, y and the radius, as reals */
     COLUMN_LINE,            /* fields: a, b and c, as reals */
     COLUMN_FLOAT_VECTOR,    /* bytes: four for each float, the lowest first */
-    COLUMN_DOUBLE_VECTOR,   /* bytes: the same. Debezium reads each float's text as a double */
+    COLUMN_DOUBLE_VECTOR,   /* list: reals */
     COLUMN_SPARSE_VECTOR,   /* fields: the dimensions, and a list of indexes from 1 and reals */
     COLUMN_TEXT_MAP,        /* list: each key's bytes, then its value's or NULL */
     COLUMN_ARRAY,           /* list: cells of the column's `element` */
