@@ -87,8 +87,11 @@ bench:
 	@+$(QUICKLY) all
 	$(PYTHON) -m bench $(BENCH_ARGS)
 
-docs: $(BUILD)/rowcast-pg
-	$< help properties >docs/properties.md
+docs:
+	@regress/install.sh test
+	@$(MAKE) test-builds
+	$(BUILD)/rowcast-pg help properties >docs/properties.md
+	$(PYTHON) -m pages
 
 # Testing
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 import pytest
 
+from harness import java_avro
 from harness.connect import Connect
 from harness.kafka import Kafka
 from harness.mysql import BINLOG_SERVERS, BinlogServer
@@ -72,6 +73,15 @@ def connect(kafka: Kafka) -> Iterator[Connect]:
 def registry() -> Iterator[Registry]:
     with Registry() as server:
         yield server
+        java_avro.note_registered(server)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def java_accepts_every_schema() -> Iterator[None]:
+    """A refusal shows as an error of the last test."""
+    yield
+    if java_avro.noted and (refusals := java_avro.refusals(java_avro.noted)):
+        pytest.fail("Avro's Java library refuses:\n" + "\n".join(refusals), pytrace=False)
 
 
 @pytest.fixture

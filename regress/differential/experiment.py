@@ -57,6 +57,7 @@ class Experiment:
         self._kafka = kafka
         self._stem = f"case{next(_numbers)}x"
         self._cleanup = contextlib.ExitStack()
+        self._markers = 0
         self._connector: Connector
         self._relays: dict[Format, Relay] = {}
         source.execute(case.setup)
@@ -96,16 +97,25 @@ class Experiment:
         self.deliver_rowcast()
 
     def make_changes(self) -> None:
-        debezium = self._connector
-        debezium.wait_until(lambda: self._source.is_streaming(debezium.name), "to stream")
         for number, step in enumerate(self.case.steps):
             if number and not self._source.log_describes_tables:
                 self.deliver_rowcast()
-            self._source.execute(step)
-            debezium.wait_for_offset(self._source.write_marker())
+            self.change(step)
         if self._config.get("provide.transaction.metadata"):
             # The offset of the marker's BEGIN already counts as having reached it.
-            debezium.wait_until(self._last_marker_has_ended, "to end the last transaction")
+            self._connector.wait_until(self._last_marker_has_ended, "to end the last transaction")
+
+    def change(self, script: str) -> None:
+        """Returns once Debezium has sent the changes, and raises ConnectError if it stops."""
+        debezium = self._connector
+        debezium.wait_until(lambda: self._source.is_streaming(debezium.name), "to stream")
+        self._source.execute(script)
+        markers = [self._source.write_marker()]
+        if self._config.get("provide.transaction.metadata"):
+            # On MariaDB the offset of an END lies before its transaction's rows.
+            markers.append(self._source.write_marker())
+        self._markers += len(markers)
+        debezium.wait_for_offset(lambda offset: any(reached(offset) for reached in markers))
 
     def debezium_records(self, form: Format) -> list[Record]:
         """Under Rowcast's topic names. For Avro, the JSON with schemas that it must equal."""
@@ -120,9 +130,9 @@ class Experiment:
 
     def _last_marker_has_ended(self) -> bool:
         records = read_raw(self._kafka, _ASIDE + self._stem)
-        rows = sum(record.topic.endswith(".harness.marker") for record in records)
+        rows = sum(record.topic.endswith("marker") for record in records)
         ends = sum(b'"data_collection":"harness.marker"' in (r.value or b"") for r in records)
-        return rows == ends == len(self.case.steps)
+        return rows == ends == self._markers
 
     def _rowcast_config(self, form: Format, registry_url: str) -> Properties:
         converters = (

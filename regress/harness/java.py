@@ -1,4 +1,4 @@
-"""Command lines for Kafka's Java programs."""
+"""Command lines for Java programs."""
 
 from harness.paths import installed
 
@@ -7,7 +7,7 @@ QUICK_START = ("-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 FULL_SPEED = ("-Xms4g", "-Xmx4g", "-XX:+UseParallelGC")
 
 
-def java(main_class: str, options: tuple[str, ...] = QUICK_START) -> list[str]:
+def java(main_class: str, options: tuple[str, ...] = QUICK_START, jars: str = "kafka") -> list[str]:
     return [
         "java",
         *options,
@@ -15,6 +15,6 @@ def java(main_class: str, options: tuple[str, ...] = QUICK_START) -> list[str]:
         "-Duser.timezone=UTC",
         "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
         "-cp",
-        f"{installed('jars/kafka')}/*",
+        f"{installed(f'jars/{jars}')}/*",
         main_class,
     ]

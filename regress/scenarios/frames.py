@@ -7,6 +7,7 @@ from typing import Any
 
 import fastavro
 
+from harness import java_avro
 from harness.paths import ROOT
 from harness.topics import Record
 
@@ -47,7 +48,10 @@ def decode_records(data: bytes) -> list[Record]:
 
 
 def _parse(schema: str | None) -> Any:
-    return schema and fastavro.parse_schema(json.loads(schema))
+    if schema is None:
+        return None
+    java_avro.note(json.loads(schema))
+    return fastavro.parse_schema(json.loads(schema))
 
 
 def _decode(datum: bytes | None, schema: Any) -> Any:

@@ -67,6 +67,22 @@ def test_readable_shows_values_as_people_write_them(source, frames):
     assert b"-12.50" in lines
 
 
+def test_well_known_values_are_debeziums_and_read_as_they_were_typed(database, make_relay, name):
+    direct, framed = make_relay(database), make_relay(database, {"slot.name": f"{name}_frames"})
+    for relay in direct, framed:
+        catch_up(relay)
+    database.execute("""
+        CREATE TABLE known (m money, n numeric, d date, t time);
+        INSERT INTO known VALUES (3.14, 1.23456789, '2020-01-06', '06:18:21');
+    """)
+    sent = {"m": "ATo=", "n": {"scale": 8, "value": "B1vNFQ=="}, "d": 18267, "t": 22701000000}
+    frames = framed.catch_up("--output", "-").stdout
+    assert rows(catch_up(direct)) == [sent]
+    assert rows(as_records(json_lines(cat(database.program, frames)))) == [sent]
+    readable = cat(database.program, frames, "--readable")
+    assert b'{"m":3.14,"n":1.23456789,"d":"2020-01-06","t":"06:18:21"}' in readable
+
+
 def test_a_capture_may_be_split_over_files(frames, cat_files):
     split = message_offsets(frames)[1]
     whole = cat_files(frames).succeed().stdout

@@ -4,12 +4,12 @@ from differential.postgres import (
     changes,
     columns,
     defaults,
+    modes,
     more_types,
     names,
     record_kinds,
     schema_changes,
     selection,
-    types,
 )
 
 CASES = [
@@ -18,7 +18,7 @@ CASES = [
     *schema_changes.CASES,
     *names.CASES,
     *defaults.CASES,
-    *types.CASES,
+    *modes.CASES,
     *more_types.CASES,
     *columns.CASES,
     *record_kinds.CASES,

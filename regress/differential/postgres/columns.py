@@ -12,7 +12,6 @@ KEY_COLUMNS = Case(
     CREATE TABLE keyless (id int, a text, b int, note text);
     CREATE TABLE patterned (id int PRIMARY KEY, a text, b int, note text);
     CREATE TABLE unmatched (id int PRIMARY KEY, a text, b int, note text);
-    
     CREATE TABLE hidden (id int PRIMARY KEY, a text, b int, note text);
     ALTER TABLE reordered REPLICA IDENTITY FULL;
     ALTER TABLE keyless REPLICA IDENTITY FULL;
@@ -101,6 +100,8 @@ _MASKS = masking(
             "mood mood": "'calm'",
             "code code": "'abc'",
             "inet inet": "'192.0.2.1'",
+            "bits bit(24)": "x'010203'",
+            "amount numeric(12,2)": "1234567890.12",
             "list text[]": "'{abc}'",
         },
     )

@@ -1,19 +1,17 @@
 """Column defaults, which reach the schemas and stand in for NULL."""
 
-from dataclasses import replace
-
 from differential.case import Case
+from differential.postgres.combining import combined
+from differential.postgres.types import USER_TYPES
 
 
 def defaulting(name: str, *columns: str) -> Case:
-    """A nullable and a required column for each `TYPE DEFAULT EXPRESSION`."""
+    """A nullable and a required column for each `TYPE DEFAULT EXPRESSION`. Needs USER_TYPES."""
     nullable = [f"c{number} {column}" for number, column in enumerate(columns)]
     required = [f"{column} NOT NULL" for column in nullable]
     return Case(
         f"defaults_{name}",
         f"""
-        CREATE TYPE mood AS ENUM ('calm', 'rough');
-        CREATE DOMAIN depth AS int DEFAULT 12;
         CREATE TABLE nullable (id int PRIMARY KEY, {", ".join(nullable)});
         CREATE TABLE required (id int PRIMARY KEY, {", ".join(required)});
         """,
@@ -23,6 +21,7 @@ def defaulting(name: str, *columns: str) -> Case:
         INSERT INTO required VALUES (1);
         DELETE FROM required;
         """,
+        partitions=1,
     )
 
 
@@ -80,19 +79,7 @@ FUNCTIONS = defaulting(
     "interval DEFAULT make_interval()",
 )
 
-CASES = [
-    LITERALS,
-    replace(LITERALS, name="defaults_literals_rowcast_defaults", rowcast_defaults=True),
-    replace(
-        LITERALS,
-        name="defaults_literals_other_modes",
-        config={
-            "decimal.handling.mode": "string",
-            "time.precision.mode": "connect",
-            "interval.handling.mode": "string",
-        },
-    ),
-    FUNCTIONS,
+_OTHERS = [
     defaulting(
         "expressions",
         "int DEFAULT 1 + 2",
@@ -115,3 +102,6 @@ CASES = [
         "INSERT INTO tickets DEFAULT VALUES; UPDATE tickets SET id = 0; DELETE FROM tickets",
     ),
 ]
+
+# LITERALS and FUNCTIONS run under each mode.
+CASES = [combined("defaults", _OTHERS, setup=USER_TYPES)]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from differential.case import Case
 from differential.postgres import types
+from differential.postgres.combining import combined
 from differential.postgres.types import Samples, sampling
-from harness.properties import Properties
 
 RANGES: Samples = {
     "int4range": ["[1,5]", "empty", "(,)", "[-2147483648,2147483647)"],
@@ -96,10 +96,10 @@ POSTGIS: Samples = {
 }
 
 VECTORS: Samples = {
-    "vector": ["[1.5,-2,0.1]", "[0]", "[3.4028235e38,1e-45,-0,16777217]"],
+    "vector": ["[1.5,-2,0.1]", "[0]", "[3.4028235e38,1e-45,-0,16777217,55225912]"],
     "vector(2)": ["[1,2]"],
     "halfvec": ["[1.5,-2,0.1]", "[65504,6e-8,-0]"],
-    "sparsevec": ["{1:1.5,3:0.1}/5", "{2:1,17:2,33:3,100:4,32767:-5}/32767"],
+    "sparsevec": ["{1:1.5,3:0.1}/5", "{2:1,17:2,33:3,100:4,32767:-47805472}/32767"],
 }
 
 
@@ -124,17 +124,10 @@ def _element(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def _only(samples: Samples, *names: str) -> Samples:
+def only(samples: Samples, *names: str) -> Samples:
     return {name: samples[name] for name in names}
 
 
-_MODAL_ELEMENTS: Samples = {
-    **_only(types.DECIMALS, "numeric(8,2)", "numeric(60,20)", "numeric"),
-    **_only(types.TIMES, "date", "time", "time(3)", "timestamp", "timestamp(3)"),
-    **_only(types.TIMES, "timestamptz", "timestamptz(2)", "timetz"),
-    **types.BINARY,
-    **HSTORE,
-}
 _ELEMENTS: Samples = {
     **types.INTEGERS,
     **types.FLOATS,
@@ -142,11 +135,10 @@ _ELEMENTS: Samples = {
     "text": [*types.TEXT["text"], "NULL", "{a,b}", " "],
     **RANGES,
     **ADDRESSES,
-    **_only(WORDS, "ltree", "citext"),
-    **_only(POSTGIS, "geometry", "geography"),
-    **_MODAL_ELEMENTS,
+    **only(WORDS, "ltree", "citext"),
+    **only(POSTGIS, "geometry", "geography"),
 }
-_USER_ARRAYS: Samples = {
+USER_ARRAYS: Samples = {
     "mood[]": ['{calm,"a,b",größe}', "{}"],
     "price[]": ["{1.5,-9999.999}", "{}"],
     "code[]": ["{ab,c}", "{}"],
@@ -155,11 +147,7 @@ _USER_ARRAYS: Samples = {
     "pair[]": ['{"(1,a)","(,)"}', "{}"],
     "pg_lsn[]": ["{16/B374D848}", "{}"],
 }
-_SETUP = f"""
-    {EXTENSIONS} {types.USER_TYPES};
-    CREATE DOMAIN numbers AS int[];
-    CREATE TYPE pair AS (n int, t text);
-"""
+SETUP = f"{EXTENSIONS} {types.USER_TYPES};"
 
 
 def with_toast(case: Case, samples: Samples) -> Case:
@@ -178,17 +166,15 @@ def with_toast(case: Case, samples: Samples) -> Case:
     return replace(case, setup=case.setup + setup, changes=changes)
 
 
-def _long_arrays(samples: Samples) -> Samples:
+def long_arrays(samples: Samples) -> Samples:
     return {
         f"{name}[]": [_array(name, [_element(values[0])] * 2100)]
         for name, values in samples.items()
     }
 
 
-_LONG_HSTORE: Samples = {"hstore": [f"a=>{'x' * 3000}"]}
 _LONG: Samples = {
-    **_long_arrays({**_ELEMENTS, "mood": ["calm"]}),
-    **_LONG_HSTORE,
+    **long_arrays({**_ELEMENTS, "mood": ["calm"]}),
     "varbit": ["10" * 12000],
     "citext": ["x" * 3000],
     "tsvector": [" ".join(f"w{n}" for n in range(600))],
@@ -197,52 +183,22 @@ _LONG: Samples = {
 }
 
 
-def _in_modes(name: str, config: Properties) -> Case:
-    samples = {**arrays_of(_MODAL_ELEMENTS), **_USER_ARRAYS, **HSTORE}
-    case = replace(sampling(f"arrays_{name}", samples, _SETUP), config=config)
-    return with_toast(case, {**_long_arrays(_MODAL_ELEMENTS), **_LONG_HSTORE})
+_SCALARS = sampling("ranges_bits_words", {**RANGES, **ADDRESSES, **BITS, **WORDS}, _BIT_DEFAULTS)
 
-
-_SCALARS = sampling(
-    "ranges_bits_words",
-    {**RANGES, **ADDRESSES, **BITS, **HSTORE, **WORDS},
-    EXTENSIONS + _BIT_DEFAULTS,
-)
-
+# The types that no mode affects.
 CASES = [
-    replace(_SCALARS, changes="".join([*_SCALARS.steps, _FILL_BIT_DEFAULTS])),
-    sampling("shapes", {**SHAPES, **POSTGIS}, EXTENSIONS),
-    with_toast(sampling("arrays", {**arrays_of(_ELEMENTS), **_USER_ARRAYS}, _SETUP), _LONG),
-    _in_modes(
-        "connect",
-        {
-            "decimal.handling.mode": "double",
-            "time.precision.mode": "connect",
-            "binary.handling.mode": "base64",
-            "hstore.handling.mode": "map",
-        },
+    combined(
+        "scalars",
+        [
+            sampling("numbers", {**types.INTEGERS, **types.FLOATS}),
+            sampling("texts", types.TEXT),
+            replace(_SCALARS, changes="".join([*_SCALARS.steps, _FILL_BIT_DEFAULTS])),
+            sampling("shapes", {**SHAPES, **POSTGIS}),
+        ],
+        setup=EXTENSIONS,
     ),
-    _in_modes(
-        "strings",
-        {
-            "decimal.handling.mode": "string",
-            "time.precision.mode": "isostring",
-            "binary.handling.mode": "hex",
-            "include.unknown.datatypes": True,
-        },
-    ),
+    with_toast(sampling("arrays", arrays_of(_ELEMENTS), SETUP), _LONG),
 ]
-
-_PARTS: Samples = {
-    **types.TIMES,
-    **{name: [*types.TIMES[name][:1], *values] for name, values in types.TIME_EXTREMES.items()},
-    # Debezium loses 24:00 here.
-    "time": types.TIMES["time"],
-    "time(3)": types.TIMES["time"],
-    **types.INTERVALS,
-    **arrays_of(_only(types.TIMES, "date", "time(3)", "timetz", "timestamp", "timestamptz(2)")),
-}
-CASES += types.in_modes(sampling("times", _PARTS), "time.precision.mode", "structured")
 
 _VECTORS = sampling("vectors", VECTORS, "CREATE EXTENSION vector")
 

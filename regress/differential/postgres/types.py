@@ -1,7 +1,6 @@
-"""Each type at its extremes, under each handling mode."""
+"""The common types at their extremes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from differential.case import Case
 
@@ -30,6 +29,7 @@ def sampling(name: str, samples: Samples, setup: str = "", *, filler: bool = Tru
         INSERT INTO required VALUES (0, {rows[0]});
         DELETE FROM required WHERE {filler};
         """,
+        partitions=1,
     )
 
 
@@ -37,8 +37,10 @@ def _literal(values: Sequence[str], row: int) -> str:
     return f"$sample${values[row]}$sample$" if row < len(values) else "NULL"
 
 
-def in_modes(case: Case, option: str, *modes: str) -> list[Case]:
-    return [replace(case, name=f"{case.name}_{mode}", config={option: mode}) for mode in modes]
+def joined(*groups: Samples) -> Samples:
+    """A type that is in several groups has the samples of them all."""
+    names = dict.fromkeys(name for group in groups for name in group)
+    return {name: [value for group in groups for value in group.get(name, ())] for name in names}
 
 
 INTEGERS: Samples = {
@@ -101,7 +103,11 @@ USER_TYPES = """
     CREATE DOMAIN tally AS bigint;
     CREATE DOMAIN moment AS timestamp(3);
     CREATE DOMAIN document AS jsonb;
-    CREATE DOMAIN weather AS mood
+    CREATE DOMAIN weather AS mood;
+    CREATE DOMAIN depth AS int DEFAULT 12;
+    CREATE DOMAIN numbers AS int[];
+    CREATE TYPE pair AS (n int, t text);
+    CREATE TYPE span AS RANGE (subtype = float8)
 """
 ENUMS_AND_DOMAINS: Samples = {
     "mood": ["calm", "choppy", "a,b", "größe"],
@@ -173,58 +179,10 @@ INTERVALS: Samples = {
     "interval year to month": ["14 months"],
 }
 
-UNKNOWN = sampling(
-    "unknown",
-    {
-        "pair": ['(1,"a b")', "(,)"],
-        "span": ["[1.5,2.5)", "empty"],
-        "tsquery": ["fat & (rat | cät)"],
-        "pg_lsn": ["16/B374D848"],
-        "int4multirange": ["{[1,3),[5,7)}"],
-        "int": ["1"],
-    },
-    "CREATE TYPE pair AS (n int, t text); CREATE TYPE span AS RANGE (subtype = float8)",
-)
-
-_DECIMAL_MODES = ("decimal.handling.mode", "precise", "double", "string")
-_TIME_MODES = ("adaptive", "adaptive_time_microseconds", "connect", "microseconds", "isostring")
-
-CASES = [
-    sampling("integers", INTEGERS),
-    sampling("floats", FLOATS),
-    sampling("text", TEXT),
-    sampling("enums_and_domains", ENUMS_AND_DOMAINS, USER_TYPES),
-    *in_modes(sampling("decimals", DECIMALS), *_DECIMAL_MODES),
-    *in_modes(sampling("special_decimals", SPECIAL_DECIMALS), *_DECIMAL_MODES),
-    # Avro's decimal wants a scale from 0 to the precision.
-    *in_modes(replace(sampling("large_scale", LARGE_SCALE), avro=False), *_DECIMAL_MODES),
-    # Debezium reads the scale -2 as 2046, which only a double hides.
-    *in_modes(sampling("negative_scale", NEGATIVE_SCALE), "decimal.handling.mode", "double"),
-    *in_modes(
-        sampling("binary", BINARY),
-        "binary.handling.mode",
-        *("bytes", "base64", "base64-url-safe", "hex"),
-    ),
-    *in_modes(sampling("times", TIMES), "time.precision.mode", *_TIME_MODES),
-    # Debezium stops on the filler of a required timestamp in this mode, so nothing is deleted.
-    *in_modes(sampling("times", TIMES, filler=False), "time.precision.mode", "nanoseconds"),
-    *in_modes(sampling("far_times", TIME_EXTREMES), "time.precision.mode", "adaptive"),
-    # In this mode Debezium turns 24:00 into 00:00.
-    *in_modes(
-        sampling("far_times", {**TIME_EXTREMES, "time": _CLOCKS, "time(3)": _CLOCKS}),
-        "time.precision.mode",
-        "isostring",
-    ),
-    # Python's dates end at the years 1 and 9999.
-    *in_modes(
-        replace(sampling("far_times", TIME_EXTREMES), avro=False), "time.precision.mode", "connect"
-    ),
-    *in_modes(sampling("intervals", INTERVALS), "interval.handling.mode", "numeric", "string"),
-    *in_modes(UNKNOWN, "include.unknown.datatypes", "false", "true"),
-    replace(UNKNOWN, name="unknown_rowcast_defaults", rowcast_defaults=True),
-    replace(
-        UNKNOWN,
-        name="unknown_hex",
-        config={"include.unknown.datatypes": True, "binary.handling.mode": "hex"},
-    ),
-]
+UNKNOWN: Samples = {
+    "pair": ['(1,"a b")', "(,)"],
+    "span": ["[1.5,2.5)", "empty"],
+    "tsquery": ["fat & (rat | cät)"],
+    "pg_lsn": ["16/B374D848"],
+    "int4multirange": ["{[1,3),[5,7)}"],
+}

@@ -1,124 +1,100 @@
-"""Random rows, decoded by others' libraries, equal what SELECT returns."""
+"""Random rows of random tables, with random DDL between them, equal what SELECT returns."""
 
-import datetime
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any
+import contextlib
+from random import Random
 
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+import pytest
 
-from scenarios.events import rows
-from scenarios.values import binary, fixed_scale, float_bits, scaled, unchanged
-
-TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | TEXT,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
-    max_leaves=5,
-).map(json.dumps)
+from scenarios.postgres.column_kinds import install_kinds
+from scenarios.postgres.random_table import RandomTable, assert_avro_and_json_equal_select
 
 
-def integers(bits):
-    return st.integers(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+def add_column(table, _):
+    type_name = table.chance.choice(list(table.kinds))
+    table.add_column(type_name, default=table.chance.random() < 0.5)
 
 
-def decimals(digits, exponents):
-    unscaled = st.integers(1 - 10**digits, 10**digits - 1)
-    return st.builds("{}e{}".format, unscaled, exponents)
+def drop_column(table, column):
+    if len(table.types) > 1:
+        table.alter(f"DROP {column}")
+        del table.types[column]
 
 
-def epoch(per_second):
-    return f"(extract(epoch FROM {{}}) * {per_second})::int8"
+def rename_column(table, column):
+    name = table.new_name()
+    table.alter(f"RENAME {column} TO {name}")
+    table.types = {name if old == column else old: kind for old, kind in table.types.items()}
+    if column in table.required:
+        table.required.add(name)
 
 
-@dataclass(frozen=True)
-class Kind:
-    values: st.SearchStrategy
-    select: str = "{}"
-    from_record: Callable[[Any], Any] = unchanged
-    from_select: Callable[[Any], Any] = unchanged
+def change_type(table, column):
+    type_name = table.types[column] = table.chance.choice(list(table.kinds))
+    table.alter(f"ALTER {column} DROP DEFAULT")
+    table.alter(f"ALTER {column} TYPE {type_name} USING {table.literal(column)}")
 
 
-MOMENTS = st.datetimes(datetime.datetime(2, 1, 1), datetime.datetime(9998, 1, 1))
-KINDS = {
-    "boolean": Kind(st.booleans()),
-    "int2": Kind(integers(16)),
-    "int4": Kind(integers(32)),
-    "int8": Kind(integers(64)),
-    "float4": Kind(st.floats(width=32), "{}", float_bits("f"), float_bits("f")),
-    "float8": Kind(st.floats(), "{}", float_bits("d"), float_bits("d")),
-    "numeric(50,7)": Kind(decimals(50, st.just(-7)), "{}", fixed_scale(7)),
-    "numeric(18,0)": Kind(decimals(18, st.just(0)), "{}", fixed_scale(0)),
-    "numeric": Kind(
-        decimals(45, st.integers(-60, 60)), "{}", lambda v: scaled(v["value"], v["scale"])
-    ),
-    "money": Kind(
-        integers(63).map(lambda cents: Decimal(cents).scaleb(-2)), "{}::numeric", fixed_scale(2)
-    ),
-    "text": Kind(TEXT),
-    "varchar(9)": Kind(TEXT),
-    "char(5)": Kind(TEXT),
-    "bytea": Kind(st.binary().map(lambda data: rf"\x{data.hex()}"), "{}", binary),
-    "uuid": Kind(st.uuids(), "{}::text"),
-    "json": Kind(JSON, "{}::text"),
-    "jsonb": Kind(JSON, "{}::text"),
-    "date": Kind(st.dates(), "{} - DATE '1970-01-01'"),
-    "time": Kind(st.times(), epoch(10**6)),
-    "time(3)": Kind(st.times(), epoch(1000)),
-    "timestamp": Kind(MOMENTS, epoch(10**6)),
-    "timestamp(2)": Kind(MOMENTS, epoch(1000)),
-    "timestamptz": Kind(MOMENTS, "{}", datetime.datetime.fromisoformat),
-    "interval": Kind(
-        st.builds("{} days {} microseconds".format, integers(20), integers(50)), epoch(10**6)
-    ),
-    "int4[]": Kind(
-        st.lists(integers(32), max_size=3).map(lambda items: "{" + str(items)[1:-1] + "}"),
-        "{}::text::bytea",
-        binary,
-    ),
-}
-COLUMNS = {f"c{number}": type_name for number, type_name in enumerate(KINDS)}
-ROWS = st.lists(
-    st.tuples(*(kind.values.map(str) for kind in KINDS.values())), min_size=1, max_size=4
+def set_default(table, column):
+    table.alter(f"ALTER {column} SET DEFAULT {table.literal(column)}")
+
+
+def toggle_not_null(table, column):
+    if column in table.required:
+        table.alter(f"ALTER {column} DROP NOT NULL")
+    else:
+        change_type(table, column)  # This replaces any NULLs, and logs no row.
+        table.alter(f"ALTER {column} SET NOT NULL")
+    table.required ^= {column}
+
+
+def toggle_identity(table, _):
+    table.logs_old_rows = not table.logs_old_rows
+    table.alter(f"REPLICA IDENTITY {'FULL' if table.logs_old_rows else 'DEFAULT'}")
+
+
+def rename_table(table, _):
+    table.alter(f"RENAME TO {table.name}x")
+    table.name += "x"
+
+
+def add_label(table, _):
+    table.run(f"ALTER TYPE mood ADD VALUE '{table.name}{table.new_name()}' BEFORE 'a,b'")
+
+
+DDL = [
+    *[add_column, set_default, toggle_not_null] * 3,
+    *[drop_column, rename_column, change_type, toggle_identity, rename_table, add_label],
+]
+
+
+def take_step(table):
+    chance = table.chance
+    roll = chance.random()
+    if roll < 0.35:
+        chance.choice(DDL)(table, chance.choice(list(table.types)))
+    elif roll < 0.45:
+        table.delete(chance.randrange(4))
+    else:
+        table.write(chance.randrange(4), nulls=0.15)
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(1, 11))]
 )
-
-
-def comparable(values, converter):
-    return {
-        type_name: None if value is None else getattr(kind, converter)(value)
-        for (type_name, kind), value in zip(KINDS.items(), values, strict=True)
-    }
-
-
-def test_avro_and_json_equal_select(slot):
-    definitions = ", ".join(f"{name} {type_name}" for name, type_name in COLUMNS.items())
-    slot.database.execute(f"CREATE TABLE samples ({definitions})")
-    casts = ", ".join(f"%s::text::{type_name}" for type_name in KINDS)
-    shown = ", ".join(KINDS[type_name].select.format(name) for name, type_name in COLUMNS.items())
-
-    @settings(
-        max_examples=60,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    @given(ROWS, st.sets(st.integers(0, len(KINDS) - 1), max_size=4))
-    def check(samples, nulls):
-        with slot.database.connect() as connection:
-            connection.execute("DELETE FROM samples; SELECT pg_current_xact_id()")
-            connection.execute(
-                "SELECT pg_replication_slot_advance(%s, pg_current_wal_lsn())", [slot.name]
-            )
-            for sample in samples:
-                values = [None if index in nulls else text for index, text in enumerate(sample)]
-                connection.execute(f"INSERT INTO samples VALUES ({casts})", values)
-            stored = connection.execute(f"SELECT {shown} FROM samples ORDER BY xmin::text::int8")
-            expected = [comparable(row, "from_select") for row in stored]
-        for records in slot.avro(), slot.json():
-            assert [comparable(row.values(), "from_record") for row in rows(records)] == expected
-
-    check()
+def test_avro_and_json_equal_select(slot, seed):
+    kinds = install_kinds(slot.database)
+    chance = Random(seed)
+    names = chance.sample(list(kinds), len(kinds))
+    with slot.database.connect() as connection:
+        tables = [RandomTable(connection, kinds, f"part{n}", chance) for n in range(20)]
+        for number, table in enumerate(tables):
+            for type_name in names[number :: len(tables)]:
+                table.add_column(type_name, default=chance.random() < 0.3)
+            if number % 2:
+                toggle_identity(table, None)
+        for _ in range(100):
+            table = chance.choice(tables)
+            with connection.transaction() if chance.random() < 0.5 else contextlib.nullcontext():
+                for _ in range(6):
+                    take_step(table)
+    assert_avro_and_json_equal_select(slot, tables)

@@ -1,0 +1,13 @@
+"""Every known difference from Debezium. The tests run this list, and the docs print it."""
+
+from differential.known import defaults, mysql, postgres
+
+# By the name of their table on the page.
+DIFFERENCES = {
+    "defaults": defaults.OTHER_DEFAULTS,
+    "postgres_values": postgres.VALUES,
+    "postgres_records": postgres.RECORDS,
+    "masks": postgres.MASKS,
+    "mysql": mysql.ROWS,
+    "schema_changes": mysql.SCHEMA_CHANGES,
+}

@@ -1,0 +1,55 @@
+"""Heartbeats come by the clock, so only their distinct forms can be compared."""
+
+import re
+from dataclasses import replace
+
+from differential import avro_comparison
+from differential.comparison import mask_headers
+from harness.properties import avro_converters, json_converters, topic_creation
+from harness.topics import decode_json, read_raw
+
+
+def forms(records, name):
+    """Without the time, and the name that tells the readers apart."""
+
+    def masked(data):
+        return re.sub(rb'"ts_ms":\d{13}', b'"ts_ms":0', data.replace(name.encode(), b"name"))
+
+    return {
+        mask_headers(
+            replace(
+                r, topic=r.topic.replace(name, "name"), key=masked(r.key), value=masked(r.value)
+            )
+        )
+        for r in records
+    }
+
+
+def test_heartbeats_equal_debeziums(database, kafka, connect, registry, make_relay, name):
+    def config(reader, converters):
+        return {
+            **database.connector_config(name + reader),
+            **converters,
+            **topic_creation(partitions=1),
+            "heartbeat.interval.ms": 50,
+        }
+
+    def topic(reader):
+        return f"__debezium-heartbeat.{name}{reader}"
+
+    def beats(reader):
+        return read_raw(kafka, topic(reader))
+
+    as_json = json_converters(schemas=True)
+    with connect.connector(config("theirs", as_json)) as debezium:
+        debezium.wait_until(lambda: beats("theirs"), "to send a heartbeat")
+    for reader, converters in ("json", as_json), ("avro", avro_converters(registry.url)):
+        ours = {"bootstrap.servers": kafka.bootstrap_servers, "defaults": "debezium"}
+        process = make_relay(database, config(reader, converters), ours).start()
+        process.wait_until(lambda reader=reader: beats(reader), "a heartbeat")
+
+    assert forms(beats("json"), f"{name}json") == forms(beats("theirs"), f"{name}theirs")
+    expected = [replace(decode_json(r), topic=topic("avro")) for r in beats("theirs")]
+    subjects = avro_comparison.schemas_by_subject(expected)
+    registered = {subject: registry.versions(subject) for subject in subjects}
+    assert avro_comparison.schema_differences(subjects, registered) == ""

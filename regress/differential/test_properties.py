@@ -1,0 +1,102 @@
+"""Every property that the running connectors declare has an answer in the table of options."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from harness.paths import built
+from harness.properties import as_strings
+
+PROGRAMS = {
+    "io.debezium.connector.postgresql.PostgresConnector": "rowcast-pg",
+    "io.debezium.connector.mysql.MySqlConnector": "rowcast-mysql",
+    "io.debezium.connector.mariadb.MariaDbConnector": "rowcast-mysql",
+}
+
+CONNECTS_OWN_GROUPS = {
+    *("Common", "Transforms", "Predicates", "Error Handling", "Topic Creation"),
+    *("Exactly Once Support", "offsets.topic"),
+}
+
+# Families of properties are declared as patterns.
+MEMBERS = {
+    "column.mask.hash.([^.]+).with.salt.(.+)": "column.mask.hash.SHA-256.with.salt.pepper",
+    "column.mask.with.(d+).chars": "column.mask.with.3.chars",
+    "column.truncate.to.(d+).chars": "column.truncate.to.3.chars",
+}
+
+# For properties with a syntax of their own. "1" suits all others.
+SAMPLES = {
+    "message.key.columns": "public.boats:id",
+    "replica.identity.autoset.values": "public.boats:FULL",
+    "slot.stream.params": "origin=none",
+}
+
+SNAPSHOTS_AND_SIGNALS = (
+    r"snapshot\.mode=(?!no_data).*|signal\..*|notification\.enabled\.channels=.*"
+)
+JAVA_OR_ANOTHER_SYSTEM = (
+    r"(converters|post\.processors|sourceinfo\.struct\.maker|transaction\.metadata\.factory"
+    r"|topic\.naming\.strategy|database\.sslfactory|database\.ssl\.(key|trust)store.*)=1"
+    r"|openlineage\.integration\.enabled=true"
+)
+
+
+def validated(connect, connector, settings):
+    path = f"/connector-plugins/{connector}/config/validate"
+    checked = connect.request("PUT", path, {"connector.class": connector, **settings})
+    return {config["value"]["name"]: config["value"] for config in checked["configs"]}
+
+
+def debezium_refuses(connect, connector, setting):
+    """Whether it lists this choice, and then does not take it."""
+    name, _, value = setting.partition("=")
+    verdict = validated(connect, connector, {name: value}).get(name)
+    return verdict and value in verdict["recommended_values"] and verdict["errors"]
+
+
+def declared_settings(connect, connector):
+    """Each property with its default, each of its choices, or else a value of one's own."""
+    choices = {n: v["recommended_values"] for n, v in validated(connect, connector, {}).items()}
+    for definition in connect.request("GET", f"/connector-plugins/{connector}/config"):
+        if definition["group"] in CONNECTS_OWN_GROUPS:
+            continue
+        name, default = definition["name"], definition["default_value"]
+        values = ["true", "false"] if definition["type"] == "BOOLEAN" else choices[name]
+        if not values and (default is None or definition["type"] == "CLASS"):
+            values = [SAMPLES.get(name, "1")]
+        for value in dict.fromkeys([*values, default] if default else values):
+            yield f"{MEMBERS.get(name, name)}={value}"
+
+
+@pytest.mark.parametrize("connector", PROGRAMS, ids=lambda name: name.rpartition(".")[2])
+def test_only_snapshots_signals_and_what_needs_java_are_refused(connector, connect, tmp_path):
+    config = tmp_path / "config.json"
+    required = ("database.hostname", "database.user", "database.dbname", "topic.prefix")
+    settings = {"connector.class": connector, "snapshot.mode": "no_data"}
+    config.write_text(json.dumps(as_strings(dict.fromkeys(required, "unused") | settings)))
+
+    def mistakes(*flags):
+        """Without a destination, a run ends once it has read its config."""
+        command = [built(PROGRAMS[connector]), "run", config, *flags]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        lines = done.stderr.splitlines()
+        others = [line for line in lines if "There is no destination" not in line]
+        assert len(others) == len(lines) - 1, done.stderr
+        return others
+
+    assert mistakes() == []
+    answers = {s: mistakes("--set", s) for s in declared_settings(connect, connector)}
+    assert "decimal.handling.mode=double" in answers, "the worker no longer lists choices"
+    assert answers["post.processors=1"], "a refusal goes unseen"
+    may_be_refused = re.compile(f"{SNAPSHOTS_AND_SIGNALS}|{JAVA_OR_ANOTHER_SYSTEM}")
+    wrong = [
+        f"{setting}: {line}"
+        for setting, lines in answers.items()
+        for line in lines
+        if "Unknown property" in line
+        or not (may_be_refused.fullmatch(setting) or debezium_refuses(connect, connector, setting))
+    ]
+    assert not wrong, "\n".join(wrong)

@@ -1,0 +1,1 @@
+"""The pages of the manual that `make docs` writes from the tests' data and from real runs."""
