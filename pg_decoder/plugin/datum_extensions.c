@@ -70,7 +70,7 @@ void read_ewkb(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 static float take_half(StringInfo sent)
 {
     unsigned bits = pq_getmsgint(sent, 2);
-    int exponent = bits >> 10 & 31;
+    int exponent = (int)(bits >> 10 & 31);
     float magnitude = exponent ? ldexpf((float)(1024 | (bits & 1023)), exponent - 25)
                                : ldexpf((float)(bits & 1023), -24);
     return bits >> 15 ? -magnitude : magnitude;
