@@ -74,7 +74,7 @@ static bool find_position(Session *session, json_object *stored, const LogPoint 
         return binlog_position_from_json(stored, server->is_mariadb, &session->accepted, error) &&
                history_check(server, options, end, &session->accepted, error);
     /* Today's catalog is not that of the log's beginning, so each table is described when met. */
-    if (options->snapshot_mode == SNAPSHOT_NEVER)
+    if (options->snapshot.mode == SNAPSHOT_NEVER)
         return history_start_at_beginning(server, &session->accepted, error);
     return history_start(server, end, &session->accepted, error) &&
            descriptions_read_all(&session->descriptions, error);

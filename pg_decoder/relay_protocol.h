@@ -15,4 +15,8 @@
  * salts of the hashing masks in their order, as a list in hex. */
 #define SETTING_SALTS "rowcast.salts"
 
+/* Each result of rowcast.rows() starts with a byte that is 1 for an edge, and the number of rows in
+ * four bytes, the lowest first. A message follows. */
+enum { PART_HEADER_SIZE = 5 };
+
 #define PLUGIN_NAME "rowcast"

@@ -4,6 +4,7 @@ PLUGIN := $(dir $(abspath $(firstword $(MAKEFILE_LIST))))
 SHARED := $(abspath $(PLUGIN)../../shared)
 
 MODULE_big = rowcast
+EXTENSION_FILES = $(wildcard $(PLUGIN)../../sql/rowcast.control $(PLUGIN)../../sql/rowcast--*.sql)
 OBJS = $(notdir $(patsubst %.c,%.o,$(wildcard $(PLUGIN)*.c $(SHARED)/core/*.c)))
 PG_CPPFLAGS = -I$(SHARED) -D_GNU_SOURCE -idirafter $(PLUGIN)fallback
 SHLIB_LINK = -lpcre2-8 -lz -lcrypto -lm -Wl,--version-script=$(PLUGIN)exports.map
@@ -22,3 +23,9 @@ override CFLAGS = -O2 -g -fPIC -flto=auto -fno-semantic-interposition -std=gnu11
 	-Wall -Wextra -Wno-unused-parameter $(EXTRA_CFLAGS)
 
 $(OBJS): $(wildcard $(PLUGIN)*.h $(PLUGIN)../*.h $(SHARED)/core/*.h)
+
+# PGXS looks for these only beside the Makefile.
+.PHONY: install-extension
+install: install-extension
+install-extension:
+	install -D -m 644 -t '$(DESTDIR)$(datadir)/extension' $(EXTENSION_FILES)

@@ -77,7 +77,7 @@ static void put_tuples(Session *session, CachedTable *table, Relation relation, 
         return;
     }
     Reading reading = {&session->change_arena, CHANGE_SIZE_MAX,
-                       session->options.options.value.encoding != ENCODING_AVRO};
+                       session->options.options.value.encoding != ENCODING_AVRO, false};
     Change change = {.operation = tuples.operation};
     change.before = read_row(table, relation, tuples.before, table->before, &reading);
     if (change.operation != OPERATION_DELETE)

@@ -62,7 +62,7 @@ static void take_literal(const Const *literal, bool text_only, Column *column, A
     if (source.type == COLUMN_UNKNOWN || (text_only && !is_textual(source.type)))
         return;
     datum_read(&reader, literal->constvalue, &column->default_value,
-               &(Reading){arena, CHANGE_SIZE_MAX, false});
+               &(Reading){arena, CHANGE_SIZE_MAX, false, false});
     if (coerce(&column->default_value, source.type, column->type, arena))
         column->default_kind = DEFAULT_LITERAL;
 }

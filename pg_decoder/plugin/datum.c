@@ -260,11 +260,11 @@ static size_t written_size(ColumnType type, const Cell *cell, bool is_for_json)
 static void read_varlena(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     const char *stored = DatumGetPointer(datum);
-    if (VARATT_IS_EXTERNAL_ONDISK(stored)) {
+    if (VARATT_IS_EXTERNAL_ONDISK(stored) && !reading->may_fetch) {
         cell->state = CELL_UNAVAILABLE;
         return;
     }
-    bool is_packed = VARATT_IS_COMPRESSED(stored) || VARATT_IS_EXTERNAL_INDIRECT(stored);
+    bool is_packed = VARATT_IS_COMPRESSED(stored) || VARATT_IS_EXTERNAL(stored);
     if (is_packed && toast_raw_datum_size(datum) > reading->size_left) {
         reading_spend(reading, SIZE_MAX, cell);
         return;

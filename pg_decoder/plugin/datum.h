@@ -13,6 +13,7 @@ typedef struct Reading {
     Arena *arena;
     size_t size_left;
     bool is_for_json;
+    bool may_fetch; /* a snapshot may read TOAST; decoding finds it long gone */
 } Reading;
 
 typedef struct DatumReader DatumReader;
@@ -31,8 +32,8 @@ struct DatumReader {
     DatumReader *element;
 };
 
-/* Never reads a table: a value that is only in TOAST is CELL_UNAVAILABLE. The cell may point into
- * the datum, the arena and the current memory context. */
+/* A value that is only in TOAST is CELL_UNAVAILABLE, unless it may be fetched. The cell may point
+ * into the datum, the arena and the current memory context. */
 void datum_read(DatumReader *reader, Datum datum, Cell *cell, Reading *reading);
 
 /* Takes `size` off what is left. If that is too little, it makes the cell unreadable. */

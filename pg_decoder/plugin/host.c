@@ -1,11 +1,14 @@
 #include "host.h"
 
+#include <time.h>
+
 #include "catalog/pg_conversion.h"
 #include "catalog/pg_namespace.h"
 #include "fmgr.h"
 #include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
+#include "core/digits.h"
 #include "core/utf8.h"
 
 static void *resize(void *context, void *block, size_t size)
@@ -87,4 +90,21 @@ void host_raise(const Error *error)
 void host_warn(const char *message)
 {
     ereport(WARNING, (errmsg_internal("%s", host_in_server_encoding(message))));
+}
+
+int64 host_now_nanos(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+const char *host_new_run_id(Arena *arena)
+{
+    unsigned char uuid[16];
+    if (!pg_strong_random(uuid, sizeof uuid))
+        elog(ERROR, "could not generate a random run id");
+    char *text = ARENA_NEW(arena, char, UUID_TEXT_LENGTH + 1);
+    digits_versioned_uuid(text, uuid, 4);
+    return text;
 }

@@ -1,4 +1,4 @@
-/* What core needs from the server that it runs in: memory, UTF-8 and a way to report. */
+/* What core needs from the server that it runs in: memory, UTF-8, a way to report and a clock. */
 #pragma once
 
 #include "postgres.h"
@@ -22,3 +22,6 @@ const char *host_in_server_encoding(const char *text);
 
 void host_raise(const Error *error) __attribute__((noreturn));
 void host_warn(const char *message);
+
+int64 host_now_nanos(void);
+const char *host_new_run_id(Arena *arena);

@@ -1,37 +1,17 @@
 #include "session.h"
 
-#include <time.h>
-
 #include "commands/dbcommands.h"
 #include "miscadmin.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
-#include "core/digits.h"
 #include "display.h"
 #include "host.h"
 #include "preflight.h"
 
 enum { CHANGES_PER_PROGRESS_REPORT = 128 };
 #define CHECKPOINT_INTERVAL_NANOS INT64_C(500000000)
-
-static int64 now_nanos(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
-static const char *new_run_id(Arena *arena)
-{
-    unsigned char uuid[16];
-    if (!pg_strong_random(uuid, sizeof uuid))
-        elog(ERROR, "could not generate a random run id");
-    char *text = ARENA_NEW(arena, char, UUID_TEXT_LENGTH + 1);
-    digits_versioned_uuid(text, uuid, 4);
-    return text;
-}
 
 Session *session_new(LogicalDecodingContext *decoding)
 {
@@ -48,12 +28,12 @@ Session *session_new(LogicalDecodingContext *decoding)
     if (session->options.for_relay)
         preflight_check_tables(options);
     encoder_init(&session->encoder, allocator,
-                 planner_new(options, &POSTGRESQL_CONNECTOR, new_run_id(&session->arena)),
+                 planner_new(options, &POSTGRESQL_CONNECTOR, host_new_run_id(&session->arena)),
                  session->options.as_lines, host_warn);
     const char *database = host_name(get_database_name(MyDatabaseId), &session->arena);
     session->notices = (Notices){.encoder = &session->encoder, .database = database};
     session->tables = table_cache_new(decoding->context, &session->encoder, database);
-    session->source.commit_micros = now_nanos() / 1000;
+    session->source.commit_micros = host_now_nanos() / 1000;
     session->batch =
         (Batch){.decoding = decoding, .options = &session->options, .pending.allocator = allocator};
     session->last_commit = session->options.last_commit;
@@ -62,7 +42,7 @@ Session *session_new(LogicalDecodingContext *decoding)
 
 static int64 begin_moment(Session *session)
 {
-    Moment moment = {session->source.cells, session->source.commit_micros, now_nanos()};
+    Moment moment = {session->source.cells, session->source.commit_micros, host_now_nanos()};
     encoder_set_moment(&session->encoder, &moment);
     return moment.now_nanos;
 }

@@ -1,7 +1,9 @@
 #include "source_block.h"
 
+#include "access/xact.h"
 #include "replication/origin.h"
 #include "replication/slot.h"
+#include "utils/snapmgr.h"
 
 #include "compat.h"
 #include "core/digits.h"
@@ -30,12 +32,16 @@ const Connector POSTGRESQL_CONNECTOR = {
     .hidden_key_is_optional = true,
 };
 
+static int64 since_1970(TimestampTz time)
+{
+    return time + (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * MICROS_PER_DAY;
+}
+
 void source_block_begin(SourceBlock *block, const ReorderBufferTXN *txn, XLogRecPtr last_commit,
                         bool with_xmin, Arena *arena)
 {
     if (txn)
-        block->commit_micros =
-            COMMIT_TIME(txn) + (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * MICROS_PER_DAY;
+        block->commit_micros = since_1970(COMMIT_TIME(txn));
     block->cells[SOURCE_XID] = txn ? cell_of_integer(txn->xid) : cell_of_state(CELL_NULL);
     block->cells[SOURCE_XMIN] = with_xmin ? cell_of_integer(MyReplicationSlot->data.catalog_xmin)
                                           : cell_of_state(CELL_NULL);
@@ -53,6 +59,14 @@ void source_block_begin(SourceBlock *block, const ReorderBufferTXN *txn, XLogRec
     else
         block->sequence_lsn =
             copy_text(digits_of_unsigned(copy_text(block->sequence, "[\""), last_commit), "\",\"");
+}
+
+void source_block_of_snapshot(SourceBlock *block, XLogRecPtr position)
+{
+    source_block_begin(block, NULL, InvalidXLogRecPtr, false, NULL);
+    source_block_move_to(block, position);
+    block->commit_micros = since_1970(GetCurrentTransactionStartTimestamp());
+    block->cells[SOURCE_XID] = cell_of_integer(GetActiveSnapshot()->xmax);
 }
 
 void source_block_move_to(SourceBlock *block, XLogRecPtr position)

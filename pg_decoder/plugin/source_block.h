@@ -30,6 +30,11 @@ extern const Connector POSTGRESQL_CONNECTOR;
 /* The origin's name is put in `arena`. Without `txn` the time stays that of the last commit. */
 void source_block_begin(SourceBlock *block, const ReorderBufferTXN *txn, XLogRecPtr last_commit,
                         bool with_xmin, Arena *arena);
+
+/* For the rows of a snapshot, which this transaction reads and which the stream joins at
+ * `position`. */
+void source_block_of_snapshot(SourceBlock *block, XLogRecPtr position);
+
 void source_block_move_to(SourceBlock *block, XLogRecPtr position);
 
 /* Debezium's id of a transaction holds the position of each record. Good until the next call. */

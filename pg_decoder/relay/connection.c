@@ -128,7 +128,7 @@ static PGconn *open_with(const DatabaseOptions *options, const char *replication
     return NULL;
 }
 
-PGconn *connection_open(const Options *options, Error *error)
+static PGconn *open_for_plugin(const Options *options, const char *replication, Error *error)
 {
     Arena arena = {.allocator = HEAP};
     ByteBuffer session = {.allocator = HEAP};
@@ -143,9 +143,28 @@ PGconn *connection_open(const Options *options, Error *error)
         }
     }
     PGconn *connection =
-        open_with(&options->database, "database", buffer_move_to(&session, &arena).data, error);
+        open_with(&options->database, replication, buffer_move_to(&session, &arena).data, error);
     arena_free(&arena);
+    /* Not every version has them all. */
+    if (connection && !connection_execute(connection, "turn off the session's timeouts",
+                                          "SELECT set_config(name, '0', false) FROM pg_settings "
+                                          "WHERE name IN ('idle_in_transaction_session_timeout', "
+                                          "'idle_session_timeout', 'transaction_timeout')",
+                                          error)) {
+        PQfinish(connection);
+        return NULL;
+    }
     return connection;
+}
+
+PGconn *connection_open(const Options *options, Error *error)
+{
+    return open_for_plugin(options, "database", error);
+}
+
+PGconn *connection_open_for_reading(const Options *options, Error *error)
+{
+    return open_for_plugin(options, "false", error);
 }
 
 PGconn *connection_open_for_user(const DatabaseOptions *options, Error *error)
@@ -202,20 +221,35 @@ void connection_explain(PGconn *connection, const PGresult *result, const char *
     for (size_t i = 0; i < COUNT_OF(extras); i++)
         if (PQresultErrorField(result, extras[i]))
             error_add(error, kind, "%s", PQresultErrorField(result, extras[i]));
+    if (result_has_state(result, "55P03"))
+        error_add(error, kind,
+                  "Try again once the DDL that holds the table is over, or raise "
+                  "snapshot.lock.timeout.ms.");
     if (result_has_state(result, "58P01") && strstr(message, "rowcast"))
         error_add(error, kind,
                   "Install the plugin on the database server with \"make install\". A managed "
                   "service that loads no plugins cannot run Rowcast.");
 }
 
-PGresult *connection_query(PGconn *connection, const char *task, const char *query, Error *error)
+static PGresult *checked(PGconn *connection, const char *task, PGresult *result, Error *error)
 {
-    PGresult *result = PQexec(connection, query);
     if (PQresultStatus(result) == PGRES_TUPLES_OK || PQresultStatus(result) == PGRES_COMMAND_OK)
         return result;
     connection_explain(connection, result, task, error);
     PQclear(result);
     return NULL;
+}
+
+PGresult *connection_query(PGconn *connection, const char *task, const char *query, Error *error)
+{
+    return checked(connection, task, PQexec(connection, query), error);
+}
+
+PGresult *connection_query_with(PGconn *connection, const char *task, const char *query, int count,
+                                const char *const *values, Error *error)
+{
+    return checked(connection, task,
+                   PQexecParams(connection, query, count, NULL, values, NULL, NULL, 0), error);
 }
 
 bool connection_execute(PGconn *connection, const char *task, const char *query, Error *error)

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #define START_ANEW \
-    "To start anew from now, drop the slot and give the connector another name; its consumers " \
-    "then need a fresh copy of the tables."
+    "To start anew, drop the slot and give the connector another name. A snapshot does not tell " \
+    "its consumers of the rows that were deleted meanwhile."
 
 static bool is_true(const PGresult *result, int column)
 {
@@ -96,8 +96,8 @@ static bool judge_slot(const PGresult *slot, const char *name, const WalPosition
         return stored->lsn == 0 ||
                FAIL(error, ERROR_PERMANENT,
                     "The slot \"%s\" is gone, and with it the changes after " LSN_FORMAT
-                    ". To start anew from now, give the connector another name; its consumers then "
-                    "need a fresh copy of the tables.",
+                    ". Set snapshot.mode=when_needed to send the tables again. That does not tell "
+                    "consumers of the rows that were deleted meanwhile.",
                     name, LSN_PARTS(stored->lsn));
     if (stored->system_id != state->system_id || !is_true(slot, 0))
         return FAIL(
@@ -106,6 +106,8 @@ static bool judge_slot(const PGresult *slot, const char *name, const WalPosition
             "another reader's, and taking over a slot is not supported yet. Choose another "
             "slot.name, or if nothing needs it run SELECT pg_drop_replication_slot('%s');",
             name, name);
+    if (state->slot_is_lost)
+        return true;
     if (is_true(slot, 2))
         return FAIL(error, ERROR_PERMANENT,
                     "The server has removed log that the slot \"%s\" needed, so changes are gone; "
@@ -144,17 +146,19 @@ static PGresult *await_idle_slot(PGconn *connection, const char *name, Error *er
     }
 }
 
-static bool check_slot(PGconn *connection, const DatabaseOptions *options,
-                       const WalPosition *stored, ServerState *state, Error *error)
+static bool check_slot(PGconn *connection, const Options *options, const WalPosition *stored,
+                       ServerState *state, Error *error)
 {
-    const char *name = options->slot_name;
+    const char *name = options->database.slot_name;
     PGresult *slot = await_idle_slot(connection, name, error);
     if (!slot)
         return false;
     state->slot_exists = PQntuples(slot) > 0;
     state->slot_confirmed = state->slot_exists ? lsn_parse(PQgetvalue(slot, 0, 1)) : 0;
-    bool usable = (!state->slot_exists && options->drop_slot_on_stop) ||
-                  judge_slot(slot, name, stored, state, error);
+    state->slot_is_lost = state->slot_exists && options->snapshot.heals_gaps && is_true(slot, 2);
+    bool may_be_gone = options->database.drop_slot_on_stop || options->snapshot.heals_gaps;
+    bool usable =
+        (!state->slot_exists && may_be_gone) || judge_slot(slot, name, stored, state, error);
     PQclear(slot);
     return usable;
 }
@@ -194,10 +198,11 @@ bool server_check(PGconn *connection, const Options *options, const WalPosition 
 {
     if (options->database.failover_slot && PQserverVersion(connection) < FIRST_WITH_FAILOVER_SLOTS)
         log_line("slot.failover has no meaning here: the server is older than PostgreSQL 17.");
-    return identify(connection, state, error) && check_settings(connection, state, error) &&
+    return identify(connection, state, error) &&
+           (!options->snapshot.streams || check_settings(connection, state, error)) &&
            (!stored->lsn || check_history(connection, stored, state, error)) &&
            check_publication(connection, options, stored, state, error) &&
-           check_slot(connection, &options->database, stored, state, error);
+           (!options->snapshot.streams || check_slot(connection, options, stored, state, error));
 }
 
 /* Only flushed log is sent. An asynchronous commit is flushed within three of the WAL writer's

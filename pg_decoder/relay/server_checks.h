@@ -10,6 +10,7 @@ typedef struct ServerState {
     Lsn flushed;
     int64_t sender_timeout_millis; /* 0 if it has none */
     bool slot_exists;
+    bool slot_is_lost; /* only where a snapshot is to make up for it */
     Lsn slot_confirmed;
     bool follows_publication;
 } ServerState;

@@ -10,15 +10,18 @@
 enum { COMMAND_SIZE = 160 };
 #define DUPLICATE_OBJECT "42710"
 
-bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start, bool *is_absent,
-                 Error *error)
+bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start, char *snapshot,
+                 bool *is_absent, Error *error)
 {
+    static const char *const forms[2][2] = {
+        {"NOEXPORT_SNAPSHOT", "EXPORT_SNAPSHOT"},
+        {"(SNAPSHOT 'nothing', FAILOVER)", "(SNAPSHOT 'export', FAILOVER)"}};
     const char *name = options->slot_name;
     bool with_failover =
         options->failover_slot && PQserverVersion(connection) >= FIRST_WITH_FAILOVER_SLOTS;
     char command[COMMAND_SIZE];
     snprintf(command, sizeof command, "CREATE_REPLICATION_SLOT \"%s\" LOGICAL " PLUGIN_NAME " %s",
-             name, with_failover ? "(SNAPSHOT 'nothing', FAILOVER)" : "NOEXPORT_SNAPSHOT");
+             name, forms[with_failover][snapshot != NULL]);
     log_line("creating the slot %s, which waits for open transactions to end", name);
     PGresult *result = PQexec(connection, command);
     bool created = PQresultStatus(result) == PGRES_TUPLES_OK;
@@ -26,6 +29,8 @@ bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start,
         *start = lsn_parse(PQgetvalue(result, 0, 1));
     else
         connection_explain(connection, result, "create the slot", error);
+    if (created && snapshot)
+        snprintf(snapshot, SNAPSHOT_NAME_SIZE, "%s", PQgetvalue(result, 0, 2));
     *is_absent = result_has_state(result, "") && !result_has_state(result, DUPLICATE_OBJECT);
     PQclear(result);
     return created;
@@ -38,18 +43,23 @@ bool slot_drop(PGconn *connection, const char *name, Error *error)
     return connection_execute(connection, "drop the slot", command, error);
 }
 
+const char *slot_plugin_config(Arena *arena, const Options *options, const WalPosition *position)
+{
+    ByteBuffer config = {.allocator = HEAP};
+    Properties shaping = options_shaping_without(arena, options, "publication.name");
+    if (position->follows_publication)
+        properties_add(arena, &shaping,
+                       (Property){"publication.name", options->database.publication_name, 0});
+    properties_format(&config, &shaping);
+    return buffer_move_to(&config, arena).data;
+}
+
 /* The server shows this command in pg_stat_activity, so it holds only what shapes the output. */
 static void put_start_command(ByteBuffer *command, const Options *options,
                               const WalPosition *position)
 {
-    ByteBuffer config = {.allocator = HEAP};
     Arena arena = {.allocator = HEAP};
-    Properties shaping = options_shaping_without(&arena, options, "publication.name");
-    if (position->follows_publication)
-        properties_add(&arena, &shaping,
-                       (Property){"publication.name", options->database.publication_name, 0});
-    properties_format(&config, &shaping);
-    arena_free(&arena);
+    Bytes config = bytes_of_text(slot_plugin_config(&arena, options, position));
     buffer_format(command,
                   "START_REPLICATION SLOT \"%s\" LOGICAL " LSN_FORMAT " (\"" PLUGIN_OPTION_RELAY
                   "\" '%d', \"" PLUGIN_OPTION_LAST_COMMIT "\" '%" PRIu64
@@ -63,7 +73,7 @@ static void put_start_command(ByteBuffer *command, const Options *options,
         buffer_put_byte(command, config.data[i]);
     }
     buffer_put_text(command, "')");
-    buffer_free(&config);
+    arena_free(&arena);
 }
 
 bool slot_start_streaming(PGconn *connection, const Options *options, const WalPosition *position,

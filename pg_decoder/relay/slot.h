@@ -7,10 +7,16 @@
 
 enum { FIRST_WITH_FAILOVER_SLOTS = 170000 };
 
-/* Gives the position from which the new slot has every commit. After a failure, `is_absent` says
- * whether it is certain that no slot of that name exists. */
-bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start, bool *is_absent,
-                 Error *error);
+enum { SNAPSHOT_NAME_SIZE = 64 };
+
+/* Gives the position from which the new slot has every commit, and unless `snapshot` is NULL the
+ * name of the state just there, which lasts until the connection's next command. After a failure,
+ * `is_absent` says whether it is certain that no slot of that name exists. */
+bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start, char *snapshot,
+                 bool *is_absent, Error *error);
+
+/* The properties that the plugin is to have, as its option. */
+const char *slot_plugin_config(Arena *arena, const Options *options, const WalPosition *position);
 
 bool slot_drop(PGconn *connection, const char *name, Error *error);
 

@@ -4,6 +4,7 @@
 #include "runtime/system.h"
 #include "server_checks.h"
 #include "slot.h"
+#include "snapshot_reader.h"
 #include "tables.h"
 
 #include <endian.h>
@@ -35,6 +36,7 @@ typedef struct WalSource {
     ServerState server;
     WalPosition position;
     Lsn confirmed;
+    bool made_slot;    /* on this connection */
     bool disowns_slot; /* a slot that gets its name later will be someone else's */
 
     char *message;
@@ -93,11 +95,13 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
                             error))
         return false;
     wal->took_census = true;
-    if (wal->position.lsn && !wal->server.slot_exists) {
-        log_line("slot.drop.on.stop: the changes since " LSN_FORMAT " went with the slot.",
+    if (wal->position.lsn && wal->options->snapshot.streams &&
+        (!wal->server.slot_exists || wal->server.slot_is_lost)) {
+        log_line("The changes since " LSN_FORMAT " went with the slot, so a new one is made.",
                  LSN_PARTS(wal->position.lsn));
         wal->position = (WalPosition){0};
     }
+    wal->disowns_slot = !wal->options->snapshot.streams && !wal->position.lsn;
     wal->position.follows_publication = wal->server.follows_publication;
     wal->position.system_id = wal->server.system_id;
     wal->position.timeline = wal->server.timeline;
@@ -109,31 +113,74 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     return true;
 }
 
+/* A slot that exists here is ours, and nothing from it can be delivered. */
+static bool make_slot(WalSource *wal, char *snapshot, Error *error)
+{
+    const DatabaseOptions *options = &wal->options->database;
+    if (wal->server.slot_exists && !slot_drop(wal->connection, options->slot_name, error))
+        return false;
+    wal->disowns_slot = true;
+    wal->made_slot = tables_set_identities(wal->connection, wal->options, error) &&
+                     slot_create(wal->connection, options, &wal->server.slot_confirmed, snapshot,
+                                 &wal->disowns_slot, error);
+    return wal->made_slot;
+}
+
+/* A refused first start must not leave a slot behind to fill the disk. */
+static bool give_up_start(WalSource *wal)
+{
+    Error failure;
+    if (wal->made_slot && !(wal->disowns_slot = slot_drop(
+                                wal->connection, wal->options->database.slot_name, &failure)))
+        log_line("%s", failure.message);
+    return false;
+}
+
 static bool start(Source *source, Error *error)
 {
     WalSource *wal = (WalSource *)source;
-    const char *slot = wal->options->database.slot_name;
-    wal->disowns_slot = !wal->server.slot_exists;
-    if (!tables_set_identities(wal->connection, wal->options, error))
-        return false;
-    if (!wal->server.slot_exists &&
-        !slot_create(wal->connection, &wal->options->database, &wal->server.slot_confirmed,
-                     &wal->disowns_slot, error))
+    bool needs_slot = !wal->server.slot_exists || wal->server.slot_is_lost;
+    if (!wal->made_slot &&
+        !(needs_slot ? make_slot(wal, NULL, error)
+                     : tables_set_identities(wal->connection, wal->options, error)))
         return false;
     WalPosition from = wal->position;
     if (!from.lsn)
         from.lsn = wal->server.slot_confirmed;
     wal->streaming = slot_start_streaming(wal->connection, wal->options, &from, error);
-    /* A refused first start must not leave a slot behind to fill the disk. */
-    Error failure;
-    if (wal->streaming)
-        wal->position = from;
-    else if (!wal->server.slot_exists && error->kind != ERROR_TRANSIENT &&
-             !(wal->disowns_slot = slot_drop(wal->connection, slot, &failure)))
-        log_line("%s", failure.message);
+    if (!wal->streaming)
+        return error->kind != ERROR_TRANSIENT && give_up_start(wal);
+    wal->position = from;
     wal->last_heard = wal->last_probe = clock_millis();
-    return wal->streaming;
+    return true;
 }
+
+static bool is_fresh(Source *source)
+{
+    return ((WalSource *)source)->position.lsn == 0;
+}
+
+static bool open_round(Source *source, Round *round, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    if (!snapshot_readers_connect(
+            round, slot_plugin_config(&round->arena, wal->options, &wal->position), error))
+        return false;
+    if (!round->sets_start)
+        return snapshot_readers_begin(
+            round, NULL, wal->position.lsn ? wal->position.lsn : wal->server.flushed, error);
+    char snapshot[SNAPSHOT_NAME_SIZE];
+    return make_slot(wal, snapshot, error) &&
+           (snapshot_readers_begin(round, snapshot, wal->server.slot_confirmed, error) ||
+            give_up_start(wal));
+}
+
+const Snapshotter WAL_SNAPSHOTTER = {is_fresh,
+                                     open_round,
+                                     snapshot_reader_split,
+                                     snapshot_reader_read,
+                                     snapshot_reader_interrupt,
+                                     snapshot_reader_close};
 
 static ReadResult fail_stream(WalSource *wal, int status, Error *error)
 {
@@ -291,7 +338,7 @@ static void disconnect(Source *source)
     PQfinish(wal->user_connection);
     wal->message = NULL;
     wal->connection = wal->user_connection = NULL;
-    wal->streaming = wal->hung_up = wal->disowns_slot = false;
+    wal->streaming = wal->hung_up = wal->disowns_slot = wal->made_slot = false;
 }
 
 static bool execute(Source *source, const char *statement, Error *error)

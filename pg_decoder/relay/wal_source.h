@@ -1,6 +1,8 @@
 /* PostgreSQL as a source: the streaming replication protocol, carrying the plugin's frames. */
 #pragma once
 
-#include "runtime/source.h"
+#include "runtime/snapshotter.h"
+
+extern const Snapshotter WAL_SNAPSHOTTER;
 
 Source *wal_source_create(Arena *arena, const Options *options, bool until_caught_up);

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psycopg
 
-from harness.paths import built
+from harness.paths import ROOT, built
 from harness.postgres_database import PostgresDatabase
 from harness.process import Command
 from harness.properties import Properties, as_strings
@@ -86,10 +86,15 @@ class Postgres(Server):
     def _ask_postgres(self, option: str) -> str:
         return subprocess.check_output([self.bindir / "postgres", option], text=True)
 
+    def _share_folder(self) -> Path:
+        command: Command = [self.bindir / "pg_config", "--sharedir"]
+        return self.folder / subprocess.check_output(command, text=True).strip().lstrip("/")
+
     def _prepare(self) -> None:
         if self._plugin:
             shutil.copyfile(self._plugin, self.folder / "rowcast.so")
             (self.folder / "rowcast.so").chmod(0o755)
+            shutil.copytree(ROOT / "sql", self._share_folder() / "extension")
         (self.folder / "password").write_text(self.password)
         (self.folder / "password").chmod(0o644)
         options = ["--no-sync", "--encoding=UTF8", "--locale=C", "--auth=scram-sha-256"]
@@ -111,6 +116,11 @@ class Postgres(Server):
         # Older minor releases refuse to start with a setting that they do not know.
         if self._knows("output_plugin_libraries"):
             settings["output_plugin_libraries"] = "pgoutput,test_decoding,rowcast"
+        # Before 18, only Debian's servers can find an extension outside their installation.
+        if self._knows("extension_control_path"):
+            settings["extension_control_path"] = f"{self._share_folder()}:$system"
+        elif self._knows("extension_destdir"):
+            settings["extension_destdir"] = str(self.folder)
         options = [f"--{k}={v}" for k, v in as_strings(settings | self.settings).items()]
         return [self.bindir / "postgres", "-D", "data", *options]
 

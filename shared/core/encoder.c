@@ -40,6 +40,12 @@ void encoder_set_moment(Encoder *encoder, const Moment *moment)
     encoder->clocks[CLOCK_NOW_NANOS].integer = moment->now_nanos;
 }
 
+void encoder_set_marker(Encoder *encoder, const char *marker)
+{
+    encoder->moment_count++;
+    encoder->clocks[CLOCK_SNAPSHOT_MARKER] = cell_of_text(marker);
+}
+
 void encoder_free(Encoder *encoder)
 {
     arena_free(&encoder->arena);
@@ -230,6 +236,9 @@ static size_t choose_records(const Options *options, const Change *change, bool 
         kinds[count++] = change->before ? RECORD_DELETE : RECORD_DELETE_WITHOUT_BEFORE;
         if (change->before && options->tombstones_on_delete)
             kinds[count++] = RECORD_TOMBSTONE;
+        break;
+    case OPERATION_READ:
+        kinds[count++] = RECORD_READ;
         break;
     case OPERATION_TRUNCATE:
         kinds[count++] = RECORD_TRUNCATE;

@@ -48,6 +48,9 @@ void encoder_free(Encoder *encoder);
 /* For all changes from here on. */
 void encoder_set_moment(Encoder *encoder, const Moment *moment);
 
+/* What `source.snapshot` shows for the rows that are read from here on. */
+void encoder_set_marker(Encoder *encoder, const char *marker);
+
 /* Fills in the unavailable cells of `after` from `before`. The next function does so itself. */
 void change_recover_unavailable(const TablePlan *plan, const Change *change);
 

@@ -19,6 +19,7 @@ typedef struct KindTraits {
 
 static const KindTraits KIND_TRAITS[RECORD_KIND_COUNT] = {
     [RECORD_CREATE] = {"c", false, true, NULL},
+    [RECORD_READ] = {"r", false, true, NULL},
     [RECORD_UPDATE] = {"u", true, true, NULL},
     [RECORD_UPDATE_WITHOUT_BEFORE] = {"u", false, true, NULL},
     [RECORD_DELETE] = {"d", true, false, NULL},
@@ -85,15 +86,22 @@ static const Shape *row_image(Arena *arena, const TableLayout *layout, RowId row
     return present ? image : null_of(arena, image->schema);
 }
 
-static const Shape *snapshot_marker(Arena *arena, const Options *options)
+static const Shape *snapshot_marker(Arena *arena, const Options *options, bool is_read)
 {
     static const Cell not_a_snapshot = {.bytes = {"false", sizeof "false" - 1}};
-    Schema *schema = schema_new_named(arena, SCHEMA_STRING, DEBEZIUM_DATA_TYPE("Enum"));
-    schema_add_parameter(
-        arena, schema, "allowed",
-        "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental");
-    schema->optional = true;
-    schema->default_value = &not_a_snapshot;
+    static SchemaParameter allowed = {
+        "allowed",
+        "true,first,first_in_data_collection,last_in_data_collection,last,false,incremental"};
+    static const Schema marker = {SCHEMA_STRING,
+                                  true,
+                                  DEBEZIUM_DATA_TYPE("Enum"),
+                                  1,
+                                  .default_value = &not_a_snapshot,
+                                  .parameters = &allowed,
+                                  .parameter_count = 1};
+    const Schema *schema = &marker;
+    if (is_read)
+        return shape_of_cell(arena, schema, ROW_CLOCKS, CLOCK_SNAPSHOT_MARKER, NULL);
     /* Debezium leaves it null, and its converters fill in the default unless told not to. So
      * consumers know null only where the config says so. */
     return options->value.null_handling_is_stated
@@ -122,7 +130,7 @@ static void add_source_field(StructShape *source, const SourceField *field, cons
     struct_shape_add(source, field->name, source_field(source->arena, field, table));
 }
 
-const Shape *envelope_source(Arena *arena, const TableLayout *layout)
+const Shape *envelope_source(Arena *arena, const TableLayout *layout, bool is_read)
 {
     const Connector *connector = layout->connector;
     StructShape source = struct_shape_begin(
@@ -131,7 +139,7 @@ const Shape *envelope_source(Arena *arena, const TableLayout *layout)
     struct_shape_add(&source, "connector", text(arena, connector->name));
     struct_shape_add(&source, "name", text(arena, layout->options->topic_prefix));
     add_clock(&source, "ts_ms", &INT64, CLOCK_SOURCE_MILLIS);
-    struct_shape_add(&source, "snapshot", snapshot_marker(arena, layout->options));
+    struct_shape_add(&source, "snapshot", snapshot_marker(arena, layout->options, is_read));
     struct_shape_add(&source, "db", text(arena, layout->table->database));
     add_source_field(&source, &connector->sequence, layout->table);
     add_clock(&source, "ts_us", &OPTIONAL_INT64, CLOCK_SOURCE_MICROS);
@@ -156,7 +164,8 @@ static const Shape *envelope(Arena *arena, const TableLayout *layout, const Kind
     StructShape value = begin_record(arena, layout, "Envelope", 2, false);
     struct_shape_add(&value, "before", row_image(arena, layout, ROW_BEFORE, traits->has_before));
     struct_shape_add(&value, "after", row_image(arena, layout, ROW_AFTER, traits->has_after));
-    struct_shape_add(&value, "source", envelope_source(arena, layout));
+    struct_shape_add(&value, "source",
+                     envelope_source(arena, layout, traits == &KIND_TRAITS[RECORD_READ]));
     struct_shape_add(&value, "transaction", envelope_transaction(arena, layout->options));
     struct_shape_add(&value, "op", text(arena, traits->op ? traits->op : "d"));
     add_clock(&value, "ts_ms", &OPTIONAL_INT64, CLOCK_NOW_MILLIS);

@@ -7,6 +7,7 @@
 /* Every kind has its own programs, so that nothing is decided again for each row. */
 typedef enum RecordKind {
     RECORD_CREATE,
+    RECORD_READ,
     RECORD_UPDATE,
     RECORD_UPDATE_WITHOUT_BEFORE,
     RECORD_DELETE,
@@ -27,6 +28,7 @@ typedef enum ClockCell {
     CLOCK_NOW_MILLIS,
     CLOCK_NOW_MICROS,
     CLOCK_NOW_NANOS,
+    CLOCK_SNAPSHOT_MARKER, /* of a row that is read: its place in the snapshot */
     CLOCK_CELL_COUNT,
 } ClockCell;
 
@@ -76,6 +78,6 @@ const Shape *envelope_key(Arena *arena, const TableLayout *layout, RowId row);
 const Shape *envelope_row(Arena *arena, const TableLayout *layout, RowId row);
 
 /* The parts that other kinds of record have too. */
-const Shape *envelope_source(Arena *arena, const TableLayout *layout);
+const Shape *envelope_source(Arena *arena, const TableLayout *layout, bool is_read);
 const Shape *envelope_transaction(Arena *arena, const Options *options);
 void envelope_add_context_headers(Arena *arena, const TableLayout *layout, RecordDraft *draft);

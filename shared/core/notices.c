@@ -106,7 +106,7 @@ static const RecordPlan *plan_message(TablePlan *plan)
     StructShape value = begin_message_part(plan, "Value");
     struct_shape_add(&value, "op", shape_of_constant(arena, &STRING, cell_of_text("m")));
     add_clock(&value, &OPTIONAL_INT64, CLOCK_NOW_MILLIS);
-    struct_shape_add(&value, "source", envelope_source(arena, &plan->layout));
+    struct_shape_add(&value, "source", envelope_source(arena, &plan->layout, false));
     struct_shape_add(&value, "transaction", envelope_transaction(arena, options));
     struct_shape_add(&value, "message", message.shape);
     const char *topic = arena_format(arena, "%s.message", options->topic_prefix);

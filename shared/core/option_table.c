@@ -33,7 +33,8 @@
 #define NO_WORKER "there is no Kafka Connect worker"
 #define NO_QUEUE "records go straight to the destination, within producer.buffer.memory"
 #define SAFE_PRODUCER "the producer is always idempotent, waits for all replicas and never gives up on a record"
-#define NO_SNAPSHOT "it shapes a snapshot, and none is taken"
+#define NO_INCREMENTAL "it shapes incremental snapshots, and none is taken"
+#define OWN_CHUNKS "a snapshot streams each table in parts of its own size"
 #define NO_HISTORY "rows are decoded from the log's own description of them"
 #define NO_JVM "it tunes Debezium's own machinery"
 #define NO_JMX "there are no JMX metrics"
@@ -60,10 +61,6 @@ const OptionSpec OPTION_SPECS[] = {
          .flags = OPTION_SHAPES | OPTION_REQUIRED),
     CHOICE("defaults", defaults, "rowcast", "rowcast|debezium",
            "`debezium` gives every property Debezium's default.", SHAPES),
-    CHOICE("snapshot.mode", snapshot_mode, "initial", "initial|no_data|initial_only|always|when_needed|configuration_based",
-           "Must be set to `no_data`: snapshots are not supported yet.", PG),
-    CHOICE("snapshot.mode", snapshot_mode, "initial", "initial|no_data|initial_only|always|when_needed|configuration_based|never",
-           "Must be set to `no_data`, or to `never`, which starts with the oldest binlog: snapshots are not supported yet.", MY),
     BOOLEAN("gtid.ignore.on.recovery", resumes_by_file, "false",
             "On the same server, go on from the stored file and offset, whatever its GTIDs say.", MY),
     INTEGER("errors.max.retries", max_retries, "-1", -1, INT32_MAX,
@@ -136,6 +133,24 @@ const OptionSpec OPTION_SPECS[] = {
     PATTERNS("message.prefix.exclude.list", message_exclude, "Send all messages but these.", PG_SHAPES),
     INTEGER("guardrail.collections.max", table_count_max, "0", 0, INT32_MAX, "The most tables that a start expects to capture; 0 has no limit."),
     CHOICE("guardrail.collections.limit.action", guardrail_action, "warn", "warn|fail", "What more tables than that cause."),
+
+    HEADING("Snapshot"),
+    CHOICE("snapshot.mode", snapshot.mode, "initial", "initial|no_data|initial_only|always|when_needed|configuration_based",
+           "When the rows that already exist are sent.", PG),
+    CHOICE("snapshot.mode", snapshot.mode, "initial", "initial|no_data|initial_only|always|when_needed|configuration_based|never",
+           "When the rows that already exist are sent. `never` starts with the oldest binlog instead.", MY),
+    BOOLEAN("snapshot.mode.configuration.based.snapshot.data", snapshot.reads_rows, "false", "With `configuration_based`: send them at the first run."),
+    BOOLEAN("snapshot.mode.configuration.based.start.stream", snapshot.streams, "false", "Go on to the changes."),
+    BOOLEAN("snapshot.mode.configuration.based.snapshot.on.data.error", snapshot.heals_gaps, "false",
+            "Send them again where the log has lost changes."),
+    PATTERNS("snapshot.include.collection.list", snapshot.tables, "Of the captured tables, read only these, in this order."),
+    TEXT("snapshot.select.statement.overrides", snapshot.overridden_tables, NULL, "A list of tables that are read with a SELECT of your own."),
+    FAMILY("snapshot.select.statement.overrides.*", snapshot.statements, "That statement, under the table's name."),
+    INTEGER("snapshot.max.threads", snapshot.threads, "1", 1, 64, "Connections that read at once. They share large tables too."),
+    CHOICE("snapshot.tables.order.by.row.count", snapshot.order, "disabled", "disabled|ascending|descending",
+           "Read tables in the order of their estimated sizes."),
+    INTEGER("snapshot.lock.timeout.ms", snapshot.lock_timeout_ms, "10000", 1, INT32_MAX, "The longest wait for a lock."),
+    INTEGER("snapshot.delay.ms", snapshot.delay_ms, "0", 0, INT32_MAX, "A pause before a snapshot begins."),
 
     HEADING("Keys and masks"),
     TEXT("message.key.columns", keys_text, NULL, "Keys of your own, as patterns: `TABLE:COLUMN,COLUMN;TABLE:COLUMN`.", SHAPES),
@@ -304,13 +319,18 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("database.loginTimeout", "connect.timeout.ms limits the wait"),
     IGNORED("database.socketTimeout", "source.silence.timeout.ms limits the wait"),
     IGNORED("database.tcpKeepAlive", "TCP keepalive is always on"),
-    IGNORED("snapshot.*", NO_SNAPSHOT),
-    IGNORED("incremental.snapshot.*", NO_SNAPSHOT),
-    IGNORED("legacy.snapshot.*", NO_SNAPSHOT),
-    IGNORED("streaming.delay.ms", NO_SNAPSHOT),
-    IGNORED("query.fetch.size", NO_SNAPSHOT),
-    IGNORED("read.only", NO_SNAPSHOT),
-    IGNORED("min.row.count.to.stream.results", NO_SNAPSHOT, MY),
+    IGNORED("snapshot.fetch.size", OWN_CHUNKS),
+    IGNORED("snapshot.max.threads.multiplier", OWN_CHUNKS),
+    IGNORED("snapshot.isolation.mode", "a snapshot always reads one consistent state", PG),
+    IGNORED("snapshot.locking.mode", "a snapshot always holds ACCESS SHARE, which lets writers go on", PG),
+    IGNORED("snapshot.mode.configuration.based.snapshot.schema", "tables are always described"),
+    IGNORED("snapshot.mode.configuration.based.snapshot.on.schema.error", NO_HISTORY),
+    IGNORED("incremental.snapshot.*", NO_INCREMENTAL),
+    IGNORED("legacy.snapshot.*", OWN_CHUNKS),
+    IGNORED("streaming.delay.ms", "the end of a snapshot is stored before any change is sent"),
+    IGNORED("query.fetch.size", OWN_CHUNKS),
+    IGNORED("read.only", NO_INCREMENTAL),
+    IGNORED("min.row.count.to.stream.results", OWN_CHUNKS, MY),
     IGNORED("signal.poll.interval.ms", NO_SIGNALS),
     IGNORED("signal.emit.*", NO_SIGNALS),
     IGNORED("notification.*", "no channel of notifications is on"),
@@ -379,6 +399,10 @@ const OptionSpec OPTION_SPECS[] = {
     UNSUPPORTED("producer.ssl.*", NULL, KAFKA_SECURITY),
     UNSUPPORTED("producer.sasl.*", NULL, KAFKA_SECURITY),
 
+    REFUSED("snapshot.query.mode", "select_all", JAVA_CLASS),
+    REFUSED("snapshot.query.mode.custom.name", NULL, JAVA_CLASS),
+    REFUSED("snapshot.mode.custom.name", NULL, JAVA_CLASS),
+    REFUSED("snapshot.locking.mode.custom.name", NULL, JAVA_CLASS),
     REFUSED("post.processors", NULL, JAVA_CLASS ". For unchanged large values, log whole old rows instead of selecting them again"),
     REFUSED("sourceinfo.struct.maker",
             "io.debezium.connector.postgresql.PostgresSourceInfoStructMaker|io.debezium.connector.mysql.MySqlSourceInfoStructMaker|"
@@ -398,7 +422,7 @@ const OptionSpec OPTION_SPECS[] = {
     REFUSED("database.allowPublicKeyRetrieval", "true", "the key is fetched whenever a login without TLS needs it. "
             "Remove the property, and set database.ssl.mode=verify_identity", MY),
     REFUSED("openlineage.integration.enabled", "false", "it needs OpenLineage's Java client. Remove the property"),
-    REFUSED("notification.enabled.channels", NULL, "notifications tell of snapshots, and none is taken. Remove the property"),
+    REFUSED("notification.enabled.channels", NULL, "the progress of a snapshot goes to the log. Remove the property"),
     REFUSED("source.struct.version", "v2", "the source block of Debezium 0.9 is gone from Debezium too. Remove the property"),
 };
 

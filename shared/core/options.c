@@ -423,6 +423,39 @@ static void derive_dead_letters(Parser *parser)
     }
 }
 
+static void derive_snapshot(Parser *parser, SnapshotOptions *snapshot)
+{
+    if (snapshot->mode != SNAPSHOT_CONFIGURATION_BASED) {
+        snapshot->reads_rows = snapshot->mode != SNAPSHOT_NO_DATA && snapshot->mode != SNAPSHOT_NEVER;
+        snapshot->streams = snapshot->mode != SNAPSHOT_INITIAL_ONLY;
+        snapshot->heals_gaps = snapshot->mode == SNAPSHOT_WHEN_NEEDED;
+    }
+    if (!snapshot->reads_rows && !snapshot->streams)
+        MISTAKE(parser, "snapshot.mode=configuration_based would send nothing. Set "
+                        "snapshot.mode.configuration.based.snapshot.data or .start.stream.");
+    size_t count;
+    const char **tables = text_split_list(
+        parser->arena, snapshot->overridden_tables ? snapshot->overridden_tables : "", &count);
+    Properties statements = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *name =
+            arena_format(parser->arena, "snapshot.select.statement.overrides.%s", tables[i]);
+        const char *statement = properties_find(&snapshot->statements, name);
+        if (statement && *statement)
+            properties_add(parser->arena, &statements, (Property){tables[i], statement, 0});
+        else
+            MISTAKE(parser, "snapshot.select.statement.overrides lists %s, so %s is required.",
+                    tables[i], name);
+    }
+    for (const Property *given = snapshot->statements.items;
+         given < snapshot->statements.items + snapshot->statements.count; given++)
+        if (!properties_find(&statements,
+                             given->name + strlen("snapshot.select.statement.overrides.")))
+            note_ignored(parser, given->name,
+                         "snapshot.select.statement.overrides does not list the table");
+    snapshot->statements = statements;
+}
+
 static void derive_rules(Parser *parser)
 {
     Options *options = parser->options;
@@ -487,5 +520,6 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
     check_lists(&parser, &options->message_include, &options->message_exclude);
     derive_topics(&parser, &options->topics);
     derive_dead_letters(&parser);
+    derive_snapshot(&parser, &options->snapshot);
     derive_rules(&parser);
 }

@@ -67,6 +67,7 @@ typedef enum Operation {
     OPERATION_UPDATE,
     OPERATION_DELETE,
     OPERATION_TRUNCATE,
+    OPERATION_READ,
 } Operation;
 
 typedef struct DatabaseOptions {
@@ -114,6 +115,28 @@ typedef struct KafkaOptions {
     bool topic_creation_enable;
     Properties topic_creation;
 } KafkaOptions;
+
+typedef enum TableOrder {
+    TABLES_AS_LISTED,
+    TABLES_SMALLEST_FIRST,
+    TABLES_LARGEST_FIRST
+} TableOrder;
+
+typedef struct SnapshotOptions {
+    SnapshotMode mode;
+    PatternList tables;
+    const char *overridden_tables;
+    Properties statements; /* by table */
+    int64_t threads;
+    int64_t lock_timeout_ms;
+    int64_t delay_ms;
+    TableOrder order;
+
+    /* `configuration_based` reads these from the config, and any other mode sets them. */
+    bool reads_rows;
+    bool streams;
+    bool heals_gaps;
+} SnapshotOptions;
 
 typedef struct TopicOptions {
     TopicNaming naming;
@@ -202,7 +225,7 @@ typedef struct Options {
     Tolerance tolerance;
     const char *dead_letter_topic; /* NULL unless `tolerance` lets it be used */
 
-    SnapshotMode snapshot_mode;
+    SnapshotOptions snapshot;
     int64_t max_retries;
     int64_t retry_wait_ms;
     int64_t position_interval_ms;

@@ -62,4 +62,6 @@ typedef struct SourceKind {
 
     /* The source lives as long as `arena`. No other thread runs yet. */
     Source *(*create)(Arena *arena, const Options *options, bool until_caught_up);
+
+    const struct Snapshotter *snapshotter;
 } SourceKind;

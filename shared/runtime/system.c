@@ -68,6 +68,12 @@ void log_set_program(const char *name)
     program_name = name;
 }
 
+bool log_is_terminal(void)
+{
+    const char *kind = getenv("TERM");
+    return isatty(STDERR_FILENO) && kind && strcmp(kind, "dumb") != 0;
+}
+
 void log_line(const char *format, ...)
 {
     char message[2 * sizeof(Error)];
@@ -75,7 +81,8 @@ void log_line(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    fprintf(stderr, "%s: %s\n", program_name, message);
+    /* On a terminal there may be bars of progress below the cursor. */
+    fprintf(stderr, "%s%s: %s\n", log_is_terminal() ? "\033[J" : "", program_name, message);
 }
 
 bool write_fully(int descriptor, Bytes bytes)

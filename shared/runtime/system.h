@@ -20,6 +20,8 @@ bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, Erro
 
 void log_set_program(const char *name);
 
+bool log_is_terminal(void);
+
 /* One line on standard error. Any thread may call it. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

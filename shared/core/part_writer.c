@@ -1,0 +1,71 @@
+#include "core/part_writer.h"
+
+/* Large enough that the schemas in each message do not count. */
+enum { MESSAGE_SIZE = 256 * 1024 };
+
+static const char *const MARKERS[MARKER_COUNT] = {"true", "first", "first_in_data_collection",
+                                                  "last_in_data_collection", "last"};
+
+bool part_writer_is_due(const PartWriter *writer, bool next_is_last)
+{
+    return writer->row_count > 0 &&
+           (writer->is_edge || next_is_last || writer->message.length >= MESSAGE_SIZE);
+}
+
+PartMessage part_writer_take(PartWriter *writer)
+{
+    if (writer->row_count == 0)
+        return (PartMessage){0};
+    message_end(&writer->message);
+    PartMessage taken = {buffer_contents(&writer->message), writer->is_edge, writer->row_count};
+    writer->row_count = 0;
+    return taken;
+}
+
+static void begin_message(PartWriter *writer)
+{
+    buffer_clear(&writer->message);
+    message_begin(&writer->message);
+    writer->encoder->route_count = 0;
+    for (const TablePlan *plan = writer->plan; plan; plan = plan->dead_letters)
+        for (PlannedRoute *route = plan->routes; route; route = route->next)
+            route->announced = false;
+    encoder_set_marker(writer->encoder, MARKERS[MARKER_MIDDLE]);
+}
+
+static void stay_silent(const char *message)
+{
+    (void)message;
+}
+
+bool part_writer_put(PartWriter *writer, Change row, bool is_last, Error *error)
+{
+    Encoder *encoder = writer->encoder;
+    if (writer->row_count++ == 0)
+        begin_message(writer);
+    writer->is_edge = is_last || !writer->has_begun;
+    writer->has_begun = true;
+    row.operation = OPERATION_READ;
+    bool done = encoder_put_change(encoder, writer->plan, &row, &writer->message, error);
+    if (!writer->is_edge)
+        return done;
+
+    void (*warn)(const char *) = encoder->warn;
+    encoder->warn = stay_silent;
+    for (Marker marker = MARKER_MIDDLE + 1; marker < MARKER_COUNT && done; marker++) {
+        encoder_set_marker(encoder, MARKERS[marker]);
+        done = encoder_put_change(encoder, writer->plan, &row, &writer->message, error);
+    }
+    encoder->warn = warn;
+    return done;
+}
+
+void part_edge_choose(Bytes edge, Marker marker, ByteBuffer *out)
+{
+    Marker next = 0;
+    Frame frame;
+    Bytes rest = message_frames(edge);
+    for (const char *start = rest.data; frame_take(&rest, &frame); start = rest.data)
+        if (frame.kind != FRAME_RECORD || next++ == marker)
+            buffer_put(out, (Bytes){start, (size_t)(rest.data - start)});
+}

@@ -1,0 +1,229 @@
+#include "runtime/snapshot.h"
+
+#include "runtime/snapshot_round.h"
+#include "runtime/system.h"
+
+/* The name of both the position's member that holds the stage, and its part with the progress. */
+static const char MEMBER[] = "snapshot";
+
+typedef enum Stage {
+    STAGE_NONE,    /* finished or never asked for, with a position in the stream */
+    STAGE_PENDING, /* nothing was ever sent, so the stream's start is still open */
+    STAGE_UNFINISHED,
+    STAGE_FINISHED, /* with no stream after it */
+} Stage;
+
+static const char *const STAGE_NAMES[] = {"", "pending", "unfinished", "finished"};
+
+typedef struct SnapshotSource {
+    Source source;
+    const Options *options;
+    Source *stream;
+    const Snapshotter *snapshotter;
+
+    Stage stage;
+    SnapshotProgress progress;
+    Reading *reading;
+    bool has_started; /* in this process */
+    bool is_streaming;
+    bool needs_greeting;
+    bool last_was_own;
+    Bytes greeting;
+} SnapshotSource;
+
+/* Shares the members of `object`, which may be NULL, but for the snapshot's. */
+static json_object *copy_without_member(json_object *object)
+{
+    json_object *copy = json_object_new_object();
+    JSON_FOR_EACH(object, member)
+        if (strcmp(member.key, MEMBER) != 0)
+            json_object_object_add(copy, member.key, json_object_get(member.val));
+    return copy;
+}
+
+static Stage stage_of(json_object *stored)
+{
+    Stage stage = STAGE_FINISHED;
+    while (stage > STAGE_NONE && strcmp(json_member_text(stored, MEMBER), STAGE_NAMES[stage]) != 0)
+        stage--;
+    return stage;
+}
+
+static Stage choose_stage(const SnapshotSource *snapshot, Stage stored, bool is_first_run)
+{
+    const SnapshotOptions *options = &snapshot->options->snapshot;
+    bool is_fresh = stored == STAGE_PENDING || stored == STAGE_FINISHED ||
+                    snapshot->snapshotter->is_fresh(snapshot->stream);
+    if (!options->streams)
+        return stored == STAGE_FINISHED || (stored == STAGE_NONE && !is_fresh) ? stored
+                                                                               : STAGE_UNFINISHED;
+    if (is_fresh)
+        return options->reads_rows || (options->heals_gaps && !is_first_run) ? STAGE_PENDING
+                                                                             : STAGE_NONE;
+    if (stored == STAGE_UNFINISHED && !options->reads_rows && !options->heals_gaps) {
+        log_line(
+            "snapshot.mode gives up a snapshot that is not finished. Some rows are never sent.");
+        return STAGE_NONE;
+    }
+    return options->mode == SNAPSHOT_ALWAYS && !snapshot->has_started ? STAGE_UNFINISHED : stored;
+}
+
+static bool connect_source(Source *source, json_object *stored, Error *error)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    json_object *parts = json_object_object_get(stored, "parts");
+    json_object *own = stored ? copy_without_member(stored) : NULL;
+    if (parts)
+        json_object_object_add(own, "parts", copy_without_member(parts));
+    bool connected = snapshot->stream->connect(snapshot->stream, own, error);
+    json_object_put(own);
+    if (!connected)
+        return false;
+    snapshot->stage = choose_stage(snapshot, stage_of(stored), !stored);
+    progress_load(&snapshot->progress, snapshot->stage == STAGE_UNFINISHED
+                                           ? json_object_object_get(parts, MEMBER)
+                                           : NULL);
+    return true;
+}
+
+static bool open_round(SnapshotSource *snapshot, Error *error)
+{
+    snapshot->reading = reading_open(snapshot->snapshotter, snapshot->stream, snapshot->options,
+                                     &snapshot->progress, snapshot->stage == STAGE_PENDING, error);
+    return snapshot->reading != NULL;
+}
+
+/* The stream starts first and then waits: its checks come before any row, and it keeps a second
+ * instance out. */
+static bool start(Source *source, Error *error)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    const SnapshotOptions *options = &snapshot->options->snapshot;
+    bool is_due = snapshot->stage == STAGE_PENDING || snapshot->stage == STAGE_UNFINISHED;
+    if (is_due && !snapshot->has_started)
+        sleep_millis(options->delay_ms);
+    if ((is_due && !open_round(snapshot, error)) ||
+        (options->streams && !snapshot->stream->start(snapshot->stream, error)))
+        return false;
+    snapshot->has_started = true;
+    snapshot->is_streaming = options->streams;
+    snapshot->needs_greeting = is_due;
+    snapshot->stage = is_due ? STAGE_UNFINISHED : snapshot->stage;
+    return !is_due || reading_start(snapshot->reading, error);
+}
+
+static ReadResult end_round(SnapshotSource *snapshot, Error *error)
+{
+    bool is_incomplete = reading_is_incomplete(snapshot->reading);
+    reading_close(snapshot->reading);
+    snapshot->reading = NULL;
+    if (is_incomplete) {
+        log_line("snapshot: DDL came between its start and its locks, so some tables are read as "
+                 "they are now");
+        return open_round(snapshot, error) && reading_start(snapshot->reading, error)
+                   ? READ_NOTHING_YET
+                   : READ_FAILED;
+    }
+    snapshot->stage = snapshot->is_streaming ? STAGE_NONE : STAGE_FINISHED;
+    return READ_STORE_FIRST;
+}
+
+static ReadResult read_message(Source *source, Bytes *message, Error *error)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    snapshot->last_was_own = snapshot->reading != NULL;
+    if (!snapshot->reading)
+        return snapshot->is_streaming ? snapshot->stream->read(snapshot->stream, message, error)
+                                      : READ_CAUGHT_UP;
+    if (snapshot->needs_greeting) {
+        snapshot->needs_greeting = false;
+        *message = snapshot->greeting;
+        return READ_MESSAGE;
+    }
+    ReadResult result = reading_next(snapshot->reading, message, error);
+    return result == READ_CAUGHT_UP ? end_round(snapshot, error) : result;
+}
+
+static void accept_message(Source *source)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    if (snapshot->last_was_own)
+        reading_accept(snapshot->reading);
+    else
+        snapshot->stream->accept(snapshot->stream);
+}
+
+static json_object *current_position(Source *source)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    json_object *position = snapshot->stream->position(snapshot->stream);
+    if (snapshot->stage != STAGE_NONE)
+        json_set_text(position, MEMBER, STAGE_NAMES[snapshot->stage]);
+    if (snapshot->stage == STAGE_UNFINISHED) {
+        json_object *parts = copy_without_member(json_object_object_get(position, "parts"));
+        json_object_object_add(parts, MEMBER, progress_to_json(&snapshot->progress));
+        json_object_object_add(position, "parts", parts);
+    }
+    return position;
+}
+
+static void confirm(Source *source, json_object *position)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    if (snapshot->is_streaming)
+        snapshot->stream->confirm(snapshot->stream, position);
+}
+
+static void keep_alive(Source *source)
+{
+    Source *stream = ((SnapshotSource *)source)->stream;
+    stream->keep_alive(stream);
+}
+
+static int descriptor(Source *source)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    return snapshot->reading ? reading_descriptor(snapshot->reading)
+                             : snapshot->stream->socket(snapshot->stream);
+}
+
+static void disconnect(Source *source)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    reading_close(snapshot->reading);
+    progress_free(&snapshot->progress);
+    snapshot->reading = NULL;
+    snapshot->is_streaming = false;
+    snapshot->stream->disconnect(snapshot->stream);
+}
+
+static bool execute(Source *source, const char *statement, Error *error)
+{
+    Source *stream = ((SnapshotSource *)source)->stream;
+    return stream->execute(stream, statement, error);
+}
+
+static bool finish(Source *source, Error *error)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    Source *stream = snapshot->stream;
+    return !stream->finish || !snapshot->options->snapshot.streams || stream->finish(stream, error);
+}
+
+Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream,
+                            const Snapshotter *snapshotter)
+{
+    SnapshotSource *snapshot = ARENA_NEW(arena, SnapshotSource, 1);
+    snapshot->source = (Source){connect_source,   start,   read_message, accept_message,
+                                current_position, confirm, keep_alive,   descriptor,
+                                disconnect,       execute, finish};
+    snapshot->options = options;
+    snapshot->stream = stream;
+    snapshot->snapshotter = snapshotter;
+    ByteBuffer greeting = {.allocator = HEAP};
+    message_begin(&greeting);
+    frame_put_greeting(&greeting, &options->shaping);
+    message_end(&greeting);
+    snapshot->greeting = buffer_move_to(&greeting, arena);
+    return &snapshot->source;
+}

@@ -1,0 +1,98 @@
+#include "runtime/snapshot_display.h"
+
+#include "runtime/system.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { BAR_MILLIS = 200, LINE_MILLIS = 10000, BAR_WIDTH = 20, NAME_WIDTH = 24, BARS_MAX = 8 };
+
+static int64_t interval(void)
+{
+    return log_is_terminal() ? BAR_MILLIS : LINE_MILLIS;
+}
+
+Display display_begin(Round *round)
+{
+    log_line("snapshot: %zu tables to read", round->table_count);
+    return (Display){.round = round,
+                     .meters = ARENA_NEW(&round->arena, TableMeter, round->table_count),
+                     .began = clock_millis(),
+                     .due = clock_millis() + interval()};
+}
+
+void display_count(Display *display, size_t table, int64_t rows)
+{
+    TableMeter *meter = &display->meters[table];
+    meter->began = meter->began ? meter->began : clock_millis();
+    meter->rows += rows;
+    display->rows += rows;
+}
+
+void display_finish_table(Display *display, size_t table)
+{
+    display->meters[table].is_done = true;
+    display->done_count++;
+}
+
+/* An estimate may be too low, so a table that is not done is never shown as whole. */
+static double share_of(const TableMeter *meter, const SnapshotTable *table)
+{
+    double share =
+        (double)meter->rows / (double)(table->row_estimate > 0 ? table->row_estimate : 1);
+    return share < 0.99 ? share : 0.99;
+}
+
+static void put_pace(ByteBuffer *out, const TableMeter *meter, const SnapshotTable *table)
+{
+    int64_t rate = meter->rows * 1000 / (clock_millis() - meter->began + 1) + 1;
+    int64_t seconds = (table->row_estimate - meter->rows) / rate;
+    buffer_format(out, "%.0f%%, %" PRId64 " rows/s", share_of(meter, table) * 100, rate);
+    if (meter->rows < table->row_estimate)
+        buffer_format(out, ", %" PRId64 ":%02" PRId64 " left", seconds / 60, seconds % 60);
+}
+
+static void put_bar(ByteBuffer *out, const TableMeter *meter, const SnapshotTable *table)
+{
+    buffer_format(out, "%-*.*s [", NAME_WIDTH, NAME_WIDTH, table->name);
+    for (int i = 0; i < BAR_WIDTH; i++)
+        buffer_put_byte(out, i < share_of(meter, table) * BAR_WIDTH ? '#' : ' ');
+    buffer_put_text(out, "] ");
+    put_pace(out, meter, table);
+    buffer_put_byte(out, '\n');
+}
+
+void display_refresh(Display *display)
+{
+    if (clock_millis() < display->due)
+        return;
+    display->due = clock_millis() + interval();
+    ByteBuffer text = {.allocator = HEAP};
+    int count = 0;
+    for (size_t i = 0; i < display->round->table_count && count < BARS_MAX; i++) {
+        const TableMeter *meter = &display->meters[i];
+        const SnapshotTable *table = &display->round->tables[i];
+        if (!meter->began || meter->is_done)
+            continue;
+        count++;
+        if (log_is_terminal()) {
+            put_bar(&text, meter, table);
+        } else {
+            buffer_format(&text, "; %s.%s ", table->schema, table->name);
+            put_pace(&text, meter, table);
+        }
+    }
+    /* The cursor goes back up, so that the next bars or line of the log take their place. */
+    if (!log_is_terminal())
+        log_line("snapshot: %zu of %zu tables done, %" PRId64 " rows%s", display->done_count,
+                 display->round->table_count, display->rows, buffer_text(&text));
+    else if (count > 0)
+        fprintf(stderr, "\033[J%s\033[%dA", buffer_text(&text), count);
+    buffer_free(&text);
+}
+
+void display_end(const Display *display)
+{
+    log_line("snapshot: read %" PRId64 " rows of %zu tables in %.1f s", display->rows,
+             display->round->table_count, (double)(clock_millis() - display->began) / 1000);
+}
