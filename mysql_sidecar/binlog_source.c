@@ -7,6 +7,9 @@
 #include "history.h"
 #include "packet_queue.h"
 #include "runtime/system.h"
+#include "snapshot_opening.h"
+#include "snapshot_preface.h"
+#include "snapshot_reader.h"
 #include "user_connection.h"
 
 #include <inttypes.h>
@@ -14,6 +17,9 @@
 
 /* A stretch of uncaptured events must not keep the run loop from its other duties. */
 enum { MESSAGE_SIZE = 64 * 1024, EVENTS_PER_READ_MAX = 20000 };
+
+/* The member of a position that has no place in the binlog. */
+static const char NO_START[] = "unstarted";
 
 /* What lasts as long as one connection. */
 typedef struct Session {
@@ -34,7 +40,10 @@ typedef struct Session {
     bool group_has_output;
     Error failure; /* reported once all before it is handed on */
 
-    BinlogPosition accepted;
+    LogPoint snapshot_point;
+    Preface preface;
+
+    BinlogPosition accepted; /* empty until a snapshot has found the start */
     json_object *accepted_parts;
     uint64_t accepted_descriptions;
 } Session;
@@ -50,11 +59,6 @@ typedef struct BinlogSource {
     UserConnection user_connection;
 } BinlogSource;
 
-static void warn(const char *message)
-{
-    log_line("%s", message);
-}
-
 static void accept_message(Source *source)
 {
     Session *session = &((BinlogSource *)source)->session;
@@ -66,18 +70,51 @@ static void accept_message(Source *source)
     session->accepted_descriptions = session->descriptions.version;
 }
 
-static bool find_position(Session *session, json_object *stored, const LogPoint *end, Error *error)
+static bool start_at(Session *session, const LogPoint *point, Error *error)
+{
+    return history_start(&session->server, point, &session->accepted, error) &&
+           descriptions_read_all(&session->descriptions, error);
+}
+
+static void forget_position(Session *session)
+{
+    const Options *options = session->descriptions.options;
+    binlog_position_free(&session->accepted);
+    descriptions_free(&session->descriptions);
+    descriptions_init(&session->descriptions, options, &session->server, &session->charsets, NULL);
+    session->accepted_descriptions = 0;
+}
+
+static bool check_position(Session *session, const LogPoint *end, Error *error)
 {
     Server *server = &session->server;
     const Options *options = session->descriptions.options;
-    if (stored)
+    if (!options->snapshot.heals_gaps)
+        return history_check(server, options, end, &session->accepted, error);
+    if (history_check(server, options, end, &session->accepted, error) &&
+        history_check_purged(server, options, &session->accepted, error))
+        return true;
+    if (error->kind != ERROR_PERMANENT)
+        return false;
+    log_line("%s", error->message);
+    *error = (Error){0};
+    forget_position(session);
+    return true;
+}
+
+static bool find_position(Session *session, json_object *stored, const LogPoint *end, Error *error)
+{
+    Server *server = &session->server;
+    const SnapshotOptions *snapshot = &session->descriptions.options->snapshot;
+    if (stored && !json_object_get_boolean(json_object_object_get(stored, NO_START)))
         return binlog_position_from_json(stored, server->is_mariadb, &session->accepted, error) &&
-               history_check(server, options, end, &session->accepted, error);
+               check_position(session, end, error);
+    if (snapshot->reads_rows || (stored && snapshot->heals_gaps))
+        return true;
     /* Today's catalog is not that of the log's beginning, so each table is described when met. */
-    if (options->snapshot.mode == SNAPSHOT_NEVER)
-        return history_start_at_beginning(server, &session->accepted, error);
-    return history_start(server, end, &session->accepted, error) &&
-           descriptions_read_all(&session->descriptions, error);
+    return snapshot->mode == SNAPSHOT_NEVER
+               ? history_start_at_beginning(server, &session->accepted, error)
+               : start_at(session, end, error);
 }
 
 static bool survey(Server *server, const Options *options, Error *error)
@@ -97,7 +134,7 @@ static void set_up_decoding(BinlogSource *binlog)
     source_block_lay_out(&session->layout, is_named_mariadb, binlog->options->include_query);
     encoder_init(&session->encoder, HEAP,
                  planner_new(binlog->options, &session->layout.connector, binlog->run_id), false,
-                 warn);
+                 log_text);
     session->tables = (Tables){.encoder = &session->encoder,
                                .descriptions = &session->descriptions,
                                .charsets = &session->charsets};
@@ -154,6 +191,51 @@ static bool start(Source *source, Error *error)
     session->packets = packet_queue_open(session->server.options, &request, error);
     return session->packets != NULL;
 }
+
+static bool is_fresh(Source *source)
+{
+    return !*((BinlogSource *)source)->session.accepted.delivered.place.file;
+}
+
+static bool open_round(Source *source, Round *round, Error *error)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    if (!snapshot_open(round, &session->tables, &session->snapshot_point, error))
+        return false;
+    if (!round->sets_start)
+        return true;
+    forget_position(session);
+    if (!start_at(session, &session->snapshot_point, error)) {
+        forget_position(session);
+        return false;
+    }
+    assembler_free(&session->assembler);
+    assembler_init(&session->assembler, round->options, &session->tables, &session->accepted);
+    accept_message(source);
+    return true;
+}
+
+static bool introduce(Source *source, Bytes *message, Error *error)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    buffer_clear(&session->message);
+    message_begin(&session->message);
+    if (!preface_continue(&session->preface, &session->tables, &session->snapshot_point.place,
+                          &session->message, error))
+        return false;
+    message_end(&session->message);
+    *message = session->message.length > MESSAGE_HEADER_SIZE ? buffer_contents(&session->message)
+                                                             : (Bytes){NULL, 0};
+    return true;
+}
+
+const Snapshotter BINLOG_SNAPSHOTTER = {is_fresh,
+                                        open_round,
+                                        introduce,
+                                        snapshot_reader_split,
+                                        snapshot_reader_read,
+                                        snapshot_reader_interrupt,
+                                        snapshot_reader_close};
 
 static bool is_caught_up(const BinlogSource *binlog)
 {
@@ -263,7 +345,10 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
 static json_object *current_position(Source *source)
 {
     Session *session = &((BinlogSource *)source)->session;
-    json_object *position = binlog_position_to_json(&session->accepted);
+    json_object *position =
+        is_fresh(source) ? json_object_new_object() : binlog_position_to_json(&session->accepted);
+    if (is_fresh(source))
+        json_object_object_add(position, NO_START, json_object_new_boolean(true));
     json_object_object_add(position, "parts", json_object_get(session->accepted_parts));
     return position;
 }
@@ -297,6 +382,8 @@ static void disconnect(Source *source)
     charsets_free(&session->charsets);
     server_close(&session->server);
     buffer_free(&session->message);
+    gtid_set_free(&session->snapshot_point.gtids);
+    preface_free(&session->preface);
     binlog_position_free(&session->accepted);
     json_object_put(session->accepted_parts);
     memset(session, 0, sizeof *session);

@@ -1,6 +1,8 @@
 /* MySQL or MariaDB as a source: events from the binlog, as frames. */
 #pragma once
 
-#include "runtime/source.h"
+#include "runtime/snapshotter.h"
 
 Source *binlog_source_create(Arena *arena, const Options *options, bool until_caught_up);
+
+extern const Snapshotter BINLOG_SNAPSHOTTER;

@@ -23,7 +23,7 @@ static bool check_filters(Server *server, const Options *options, Arena *arena, 
         return true;
     TableName *names;
     size_t count;
-    if (!catalog_list_captured(server, options, arena, &names, &count, error))
+    if (!catalog_list(server, options, catalog_has_table, arena, &names, &count, error))
         return false;
     for (size_t i = 0; i < count; i++)
         if (is_listed(arena, list, names[i].database) != lists_logged)
@@ -74,7 +74,7 @@ bool blind_spots_warn_of_cascades(Server *server, const Options *options, Error 
     Arena arena = {.allocator = HEAP};
     TableName *names;
     size_t count;
-    bool read = catalog_list_captured(server, options, &arena, &names, &count, error);
+    bool read = catalog_list(server, options, catalog_has_table, &arena, &names, &count, error);
     for (size_t i = 0; read && i < count; i++)
         read = warn_of_cascade(server, names[i], error);
     arena_free(&arena);

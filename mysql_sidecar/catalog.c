@@ -7,11 +7,12 @@
 #include "tokenizer.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 static const char TASK[] = "read the catalog";
 
 static const char LIST_TABLES[] = "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES "
-                                  "WHERE TABLE_TYPE NOT LIKE '%VIEW'";
+                                  "WHERE TABLE_TYPE NOT LIKE '%VIEW' ORDER BY 1, 2";
 
 static bool is_passed_over(const Options *options, const char *database)
 {
@@ -41,8 +42,19 @@ Match catalog_has_table(const Options *options, TableName name, Error *error)
     return match;
 }
 
-bool catalog_list_captured(Server *server, const Options *options, Arena *arena, TableName **names,
-                           size_t *count, Error *error)
+Match catalog_has_ddl_of(const Options *options, TableName name, Error *error)
+{
+    if (!options->include_schema_changes)
+        return MATCH_NO;
+    if (options->only_captured_tables_ddl)
+        return *name.table ? catalog_has_table(options, name, error) : MATCH_NO;
+    return options->only_captured_databases_ddl
+               ? catalog_has_database(options, name.database, error)
+               : MATCH_YES;
+}
+
+bool catalog_list(Server *server, const Options *options, TableFilter *filter, Arena *arena,
+                  TableName **names, size_t *count, Error *error)
 {
     Rows rows;
     *count = 0;
@@ -51,7 +63,8 @@ bool catalog_list_captured(Server *server, const Options *options, Arena *arena,
     *names = ARENA_NEW(arena, TableName, rows.count);
     for (size_t i = 0; i < rows.count; i++) {
         TableName name = {rows.cells[i][0], rows.cells[i][1]};
-        Match match = catalog_has_table(options, name, error);
+        Match match =
+            is_passed_over(options, name.database) ? MATCH_NO : filter(options, name, error);
         if (match == MATCH_FAILED)
             return false;
         if (match == MATCH_YES)
@@ -178,10 +191,12 @@ static bool read_key(Server *server, Arena *arena, const char *filter, const cha
     Rows rows;
     if (!client_query(
             server->client, arena, TASK,
-            arena_format(arena,
-                         "SELECT INDEX_NAME, COLUMN_NAME FROM information_schema.STATISTICS WHERE "
-                         "%s AND NON_UNIQUE = 0 ORDER BY INDEX_NAME, SEQ_IN_INDEX",
-                         filter),
+            arena_format(
+                arena,
+                "SELECT INDEX_NAME, COLUMN_NAME, SUB_PART IS NULL AND INDEX_TYPE = 'BTREE' "
+                "FROM information_schema.STATISTICS WHERE "
+                "%s AND NON_UNIQUE = 0 ORDER BY INDEX_NAME, SEQ_IN_INDEX",
+                filter),
             &rows, error))
         return false;
     int best_rank = 0;
@@ -201,6 +216,7 @@ static bool read_key(Server *server, Arena *arena, const char *filter, const cha
             description->key = columns;
             description->key_count = end - start;
             description->key_is_logged = rank > 1;
+            description->key_is_sorted = rank > 1 && *rows.cells[start][2] == '1';
         }
     }
     return true;
@@ -216,11 +232,12 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
     *description = (Description){0};
     if (!client_query(
             server->client, arena, TASK,
-            arena_format(arena,
-                         "SELECT TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), "
-                         "NULLIF(TABLE_COMMENT, '') FROM "
-                         "information_schema.TABLES WHERE %s AND TABLE_TYPE NOT LIKE '%%VIEW'",
-                         filter),
+            arena_format(
+                arena,
+                "SELECT TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), "
+                "NULLIF(TABLE_COMMENT, ''), IFNULL(CREATE_TIME, ''), IFNULL(TABLE_ROWS, 0) FROM "
+                "information_schema.TABLES WHERE %s AND TABLE_TYPE NOT LIKE '%%VIEW'",
+                filter),
             &table, error))
         return false;
     if (table.count == 0)
@@ -231,6 +248,8 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
                                                               : TABLE_ORDINARY;
     description->charset = table.cells[0][1];
     description->comment = table.cells[0][2];
+    description->created = table.cells[0][3];
+    description->row_estimate = strtoll(table.cells[0][4], NULL, 10);
     const char *promoted_key = NULL;
     return read_columns(server, arena, name, filter, description, &promoted_key, error) &&
            read_key(server, arena, filter, promoted_key, description, error);

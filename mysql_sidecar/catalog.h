@@ -9,8 +9,14 @@
 Match catalog_has_database(const Options *options, const char *database, Error *error);
 Match catalog_has_table(const Options *options, TableName name, Error *error);
 
-bool catalog_list_captured(Server *server, const Options *options, Arena *arena, TableName **names,
-                           size_t *count, Error *error);
+/* Whether the schema-change topic gets it. An empty table stands for the database. */
+Match catalog_has_ddl_of(const Options *options, TableName name, Error *error);
+
+typedef Match TableFilter(const Options *options, TableName name, Error *error);
+
+/* Sorted by database, then by table. */
+bool catalog_list(Server *server, const Options *options, TableFilter *filter, Arena *arena,
+                  TableName **names, size_t *count, Error *error);
 
 /* Reports the config's patterns that match nothing. */
 bool catalog_take_census(Server *server, const Options *options, Error *error);

@@ -4,6 +4,7 @@
 #include "runtime/system.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef struct Advice {
     unsigned number;
@@ -129,9 +130,9 @@ MYSQL *client_open_plain(const DatabaseOptions *options, int64_t answer_millis, 
     return NULL;
 }
 
-MYSQL *client_open(const DatabaseOptions *options, Error *error)
+MYSQL *client_open_waiting(const DatabaseOptions *options, int64_t answer_millis, Error *error)
 {
-    MYSQL *client = client_open_plain(options, options->silence_timeout_ms, error);
+    MYSQL *client = client_open_plain(options, answer_millis, error);
     if (!client || client_execute(client, "set up the session",
                                   "SET sql_mode = '', time_zone = '+00:00', "
                                   "sql_select_limit = 18446744073709551615",
@@ -139,6 +140,20 @@ MYSQL *client_open(const DatabaseOptions *options, Error *error)
         return client;
     mysql_close(client);
     return NULL;
+}
+
+MYSQL *client_open(const DatabaseOptions *options, Error *error)
+{
+    return client_open_waiting(options, options->silence_timeout_ms, error);
+}
+
+int client_duplicate_socket(MYSQL *client)
+{
+#ifdef WITH_MARIADB_CONNECTOR
+    return dup(mysql_get_socket(client));
+#else
+    return dup(client->net.fd);
+#endif
 }
 
 bool client_is_mariadb(MYSQL *client)

@@ -15,10 +15,16 @@ void client_prepare(const DatabaseOptions *options);
 
 MYSQL *client_open(const DatabaseOptions *options, Error *error);
 
-/* With the server's own settings for a session. A limit of 0 on the wait for an answer is none. */
+/* A limit of 0 on the wait for an answer is none. */
+MYSQL *client_open_waiting(const DatabaseOptions *options, int64_t answer_millis, Error *error);
+
+/* The same, with the server's own settings for a session. */
 MYSQL *client_open_plain(const DatabaseOptions *options, int64_t answer_millis, Error *error);
 
 bool client_is_mariadb(MYSQL *client);
+
+/* For another thread to shut down. The library closes its own when the connection is lost. */
+int client_duplicate_socket(MYSQL *client);
 
 typedef struct Rows {
     size_t count;

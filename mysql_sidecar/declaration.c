@@ -209,7 +209,8 @@ DeclaredType declaration_of_column(Arena *arena, const DescribedColumn *describe
 {
     DescribedColumn column =
         described ? *described : (DescribedColumn){.type = spell(arena, logged, charset, dialect)};
-    column.charset = charset && !charset_is_binary(charset) ? charset_name(charset) : NULL;
+    if (!column.charset && charset && !charset_is_binary(charset))
+        column.charset = charset_name(charset);
     return declare(arena, &column, dialect).type;
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/avro_binary.h"
 #include "core/digits.h"
-#include "stored_number.h"
+#include "value_text.h"
 
 #include <stdlib.h>
 
@@ -18,85 +18,21 @@ static bool parse_bits(Arena *arena, const char *text, const Column *column, Cel
     return !*end && size <= sizeof bits;
 }
 
-static bool parse_uuid(Arena *arena, const char *text, Cell *cell)
-{
-    char *digits = arena_copy_text(arena, text);
-    char *end = digits;
-    for (; *text; text++)
-        if (*text != '-')
-            *end++ = *text;
-    *end = '\0';
-    return bytes_from_hex(arena, digits, &cell->bytes) && cell->bytes.length == 16;
-}
-
-/* [-]h:mm:ss[.ffffff] */
-static bool parse_clock(const char *text, int64_t *micros)
-{
-    bool negative = *text == '-';
-    char *end = (char *)text + negative;
-    uint64_t total = 0;
-    for (int part = 0; part < 3; part++)
-        total = total * 60 + strtoul(end + (*end == ':'), &end, 10) % 1000;
-    for (int digit = 0; digit < 6; digit++) {
-        end += *end == '.';
-        total = total * 10 + (*end >= '0' && *end <= '9' ? (uint64_t)(*end++ - '0') : 0);
-    }
-    *micros = negative ? -(int64_t)total : (int64_t)total;
-    return !*end;
-}
-
-static bool parse_wall_clock(const char *text, const Column *column, Cell *cell)
-{
-    WallClock clock;
-    char *end;
-    clock.date.year = (uint16_t)strtoul(text, &end, 10);
-    clock.date.month = (uint8_t)strtoul(end + (*end == '-'), &end, 10);
-    clock.date.day = (uint8_t)strtoul(end + (*end == '-'), &end, 10);
-    if (!parse_clock(end, &clock.micros))
-        return false;
-    (column->type == COLUMN_DATE ? wall_clock_to_date : wall_clock_to_instant)(clock, cell);
-    return true;
-}
-
 static bool parse_literal(Arena *arena, const char *text, const Column *column, Cell *cell)
 {
-    char *end;
     switch (column->type) {
-    case COLUMN_INT8:
-    case COLUMN_INT16:
-    case COLUMN_INT32:
-    case COLUMN_INT64:
-    case COLUMN_UINT64:
-    case COLUMN_YEAR:
-        /* It wraps a negative number to the same bits. */
-        cell->integer = (int64_t)strtoull(text, &end, 10);
-        return !*end;
-    case COLUMN_FLOAT32:
-    case COLUMN_FLOAT64:
-        cell->real = strtod(text, &end);
-        return !*end;
-    case COLUMN_DECIMAL:
-        return decimal_parse(arena, text, &cell->decimal);
     case COLUMN_BOOLEAN:
     case COLUMN_BITS:
         return parse_bits(arena, text, column, cell);
-    case COLUMN_TEXT:
-    case COLUMN_ENUM:
-    case COLUMN_SET:
-        cell->bytes = bytes_of_text(text);
-        return true;
     case COLUMN_BINARY:
         return bytes_from_hex(arena, text, &cell->bytes);
-    case COLUMN_UUID:
-        return parse_uuid(arena, text, cell);
-    case COLUMN_TIME:
-        return parse_clock(text, &cell->integer);
-    case COLUMN_DATE:
-    case COLUMN_TIMESTAMP:
-    case COLUMN_ZONED_TIMESTAMP:
-        return parse_wall_clock(text, column, cell);
-    default:
+    case COLUMN_JSON:
+    case COLUMN_POINT:
+    case COLUMN_GEOMETRY:
+    case COLUMN_FLOAT_VECTOR:
         return false;
+    default:
+        return value_text_read(column, bytes_of_text(text), cell, arena);
     }
 }
 

@@ -26,10 +26,15 @@ typedef struct Description {
     size_t column_count;
     const char **key;
     size_t key_count;
-    bool is_partial;     /* columns may be missing */
-    bool key_is_logged;  /* the log names it with each row, so it is not stored */
-    const char *charset; /* not stored, like the comment */
+    bool is_partial;    /* columns may be missing */
+    bool key_is_logged; /* the log names it with each row, so it is not stored */
+
+    /* Not stored. */
+    const char *charset;
     const char *comment;
+    bool key_is_sorted; /* its index has the whole first column, in order */
+    const char *created;
+    int64_t row_estimate;
 } Description;
 
 /* NULL if it has none of that name. */

@@ -119,8 +119,8 @@ bool descriptions_read_all(Descriptions *descriptions, Error *error)
     Arena arena = {.allocator = HEAP};
     TableName *names;
     size_t count;
-    bool read = catalog_list_captured(descriptions->server, descriptions->options, &list, &names,
-                                      &count, error);
+    bool read = catalog_list(descriptions->server, descriptions->options, catalog_has_table, &list,
+                             &names, &count, error);
     for (size_t i = 0; read && i < count; i++) {
         Description description;
         read = catalog_describe(descriptions->server, &arena, names[i], &description, error) &&

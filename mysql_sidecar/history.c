@@ -70,6 +70,22 @@ bool history_resumes_by_gtid(const Options *options, const BinlogPosition *posit
            !(options->resumes_by_file && offset != FIRST_EVENT_OFFSET && dump_can_start_at(offset));
 }
 
+bool history_check_purged(Server *server, const Options *options, const BinlogPosition *position,
+                          Error *error)
+{
+    LogPoint beginning = {0};
+    Match covered =
+        !history_resumes_by_gtid(options, position) ? MATCH_YES
+        : !server_find_beginning(server, &beginning, error)
+            ? MATCH_FAILED
+            : origins_covered(&(Origins){.options = options, .is_mariadb = server->is_mariadb},
+                              &position->resume.gtids, &beginning.gtids, error);
+    gtid_set_free(&beginning.gtids);
+    return covered == MATCH_NO ? FAIL(error, ERROR_PERMANENT,
+                                      "The binlog was purged of changes that are not delivered.")
+                               : covered == MATCH_YES;
+}
+
 static bool refuse_as_reset(const BinlogPosition *position, Error *error)
 {
     return FAIL(

@@ -11,6 +11,11 @@ bool history_start(Server *server, const LogPoint *end, BinlogPosition *position
 bool history_check(Server *server, const Options *options, const LogPoint *end,
                    BinlogPosition *position, Error *error);
 
+/* Fails if transactions were purged that the position lacks. The server checks that too, but only
+ * once the stream starts. */
+bool history_check_purged(Server *server, const Options *options, const BinlogPosition *position,
+                          Error *error);
+
 /* For a first run that reads all that the log still has. */
 bool history_start_at_beginning(Server *server, BinlogPosition *position, Error *error);
 

@@ -77,6 +77,7 @@ static bool check_settings(Server *server, Arena *arena, Error *error)
     server->has_gtids = server->is_mariadb || strcmp(setting(&settings, "gtid_mode"), "ON") == 0;
     server->folds_case = strcmp(setting(&settings, "lower_case_table_names"), "1") == 0;
     server->logs_queries = strcmp(setting(&settings, server_query_setting(server)), "ON") == 0;
+    server->logs_whole_rows = strcmp(setting(&settings, "binlog_row_image"), "FULL") == 0;
     snprintf(server->identity, sizeof server->identity, "%s",
              setting(&settings, server->is_mariadb ? "server_id" : "server_uuid"));
 
@@ -234,6 +235,21 @@ bool server_find_end(Server *server, LogPoint *end, Error *error)
     return found;
 }
 
+bool server_find_gtids_at(Server *server, Arena *arena, LogPoint *point, Error *error)
+{
+    Rows rows;
+    const LogPlace *place = &point->place;
+    return client_query(server->client, arena, "find the GTIDs of a place in the binlog",
+                        arena_format(arena, "SELECT BINLOG_GTID_POS(%s, %" PRIu64 ")",
+                                     client_literal(server->client, arena, place->file),
+                                     place->offset),
+                        &rows, error) &&
+           ((rows.count > 0 && rows.cells[0][0]) ||
+            FAIL(error, ERROR_TRANSIENT, "The server does not know the GTIDs at %s:%" PRIu64 ".",
+                 place->file, place->offset)) &&
+           parse_gtids(server, rows.cells[0][0], &point->gtids, error);
+}
+
 static bool read_beginning(Server *server, Arena *arena, LogPoint *beginning, Error *error)
 {
     static const char task[] = "list the binlog's files";
@@ -243,12 +259,9 @@ static bool read_beginning(Server *server, Arena *arena, LogPoint *beginning, Er
     const char *file = rows.count > 0 && rows.cells[0][0] ? rows.cells[0][0] : "";
     snprintf(beginning->place.file, sizeof beginning->place.file, "%s", file);
     beginning->place.offset = FIRST_EVENT_OFFSET;
-    const char *query =
-        server->is_mariadb
-            ? arena_format(arena, "SELECT BINLOG_GTID_POS(%s, %d)",
-                           client_literal(server->client, arena, file), FIRST_EVENT_OFFSET)
-            : "SELECT @@GLOBAL.gtid_purged";
-    return client_query(server->client, arena, task, query, &rows, error) &&
+    if (server->is_mariadb)
+        return server_find_gtids_at(server, arena, beginning, error);
+    return client_query(server->client, arena, task, "SELECT @@GLOBAL.gtid_purged", &rows, error) &&
            parse_gtids(server, rows.count > 0 ? rows.cells[0][0] : NULL, &beginning->gtids, error);
 }
 

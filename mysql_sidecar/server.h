@@ -12,6 +12,7 @@ typedef struct Server {
     bool has_gtids;
     bool folds_case;
     bool logs_queries; /* by default */
+    bool logs_whole_rows;
     char identity[64];
     int64_t last_ping;
 } Server;
@@ -42,3 +43,6 @@ const char *server_query_setting(const Server *server);
 /* The two ends of the binlog. The point's set is empty before. */
 bool server_find_beginning(Server *server, LogPoint *beginning, Error *error);
 bool server_find_end(Server *server, LogPoint *end, Error *error);
+
+/* Only MariaDB can tell. The point has its place before. */
+bool server_find_gtids_at(Server *server, Arena *arena, LogPoint *point, Error *error);

@@ -60,6 +60,14 @@ void source_block_move_to(SourceBlock *block, const Event *event, Encoder *encod
                                  now.tv_sec * INT64_C(1000000000) + now.tv_nsec});
 }
 
+void source_block_for_snapshot(SourceBlock *block, const LogPlace *place, Encoder *encoder)
+{
+    source_block_begin(block, &(Group){.thread = -1}, false);
+    block->cells[SOURCE_FILE] = cell_of_text(place->file);
+    source_block_move_to(block, &(Event){.offset = place->offset, .seconds = (uint32_t)time(NULL)},
+                         encoder);
+}
+
 Bytes source_block_transaction(SourceBlock *block, const Group *group)
 {
     if (group->start.has_gtid)

@@ -38,5 +38,8 @@ void source_block_begin(SourceBlock *block, const Group *group, bool is_mariadb)
 /* Makes the event the encoder's moment, at its row 0. */
 void source_block_move_to(SourceBlock *block, const Event *event, Encoder *encoder);
 
+/* Makes the start of a snapshot the encoder's moment. The block points into `place`. */
+void source_block_for_snapshot(SourceBlock *block, const LogPlace *place, Encoder *encoder);
+
 /* The id of the group that the block began with, for transaction metadata. */
 Bytes source_block_transaction(SourceBlock *block, const Group *group);

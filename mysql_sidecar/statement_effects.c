@@ -70,18 +70,6 @@ static bool put_truncate(const EffectContext *context, TableName name, Error *er
                                                  &change, context->out, error);
 }
 
-static Match wants_record(const EffectContext *context, TableName name, Error *error)
-{
-    const Options *options = options_of(context);
-    if (!options->include_schema_changes)
-        return MATCH_NO;
-    if (options->only_captured_tables_ddl)
-        return *name.table ? catalog_has_table(options, name, error) : MATCH_NO;
-    return options->only_captured_databases_ddl
-               ? catalog_has_database(options, name.database, error)
-               : MATCH_YES;
-}
-
 static const char *copy_of(const EffectContext *context, Bytes text)
 {
     return arena_copy(context->arena, text.data, text.length);
@@ -156,7 +144,7 @@ bool statement_apply(const EffectContext *context, const Statement *statement, E
         return put_truncate(context, statement->targets[0].name, error);
     for (size_t i = 0; statement->verb != VERB_WRITE && i < statement->target_count; i++) {
         const Target *target = &statement->targets[i];
-        Match is_sent = wants_record(context, target->name, error);
+        Match is_sent = catalog_has_ddl_of(options_of(context), target->name, error);
         if (is_sent == MATCH_FAILED)
             return false;
         if (!statement_defines_tables(statement))

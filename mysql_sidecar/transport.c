@@ -53,11 +53,6 @@ static bool receive(Dump *dump, Bytes *packet)
     return true;
 }
 
-static int socket_of(MYSQL *client)
-{
-    return mysql_get_socket(client);
-}
-
 #else
 
 static bool send_request(Dump *dump, const LogPlace *place, uint32_t server_id, unsigned flags,
@@ -79,11 +74,6 @@ static bool receive(Dump *dump, Bytes *packet)
     bool received = mysql_binlog_fetch(dump->client, &dump->stream) == 0;
     *packet = (Bytes){(const char *)dump->stream.buffer, dump->stream.size};
     return received;
-}
-
-static int socket_of(MYSQL *client)
-{
-    return client->net.fd;
 }
 
 #endif
@@ -120,7 +110,7 @@ bool dump_open(Dump *dump, const DatabaseOptions *options, const DumpRequest *re
     *dump = (Dump){.client = client_open(options, error), .socket = -1};
     if (!dump->client)
         return false;
-    dump->socket = dup(socket_of(dump->client));
+    dump->socket = client_duplicate_socket(dump->client);
     bool is_mariadb = client_is_mariadb(dump->client);
     if (!set_up(dump, options, is_mariadb ? request->gtids : NULL, error))
         return false;

@@ -31,5 +31,6 @@ bool dump_next(Dump *dump, Bytes *packet, Error *error);
 void dump_interrupt(Dump *dump);
 
 #define START_ANEW \
-    "To start anew from now, give the connector another name; its consumers then need a fresh " \
-    "copy of the tables."
+    "With snapshot.mode=when_needed, Rowcast sends all rows again and goes on from there; it " \
+    "cannot " \
+    "tell consumers of the deletes that are gone."

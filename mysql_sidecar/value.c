@@ -48,7 +48,7 @@ static void read_decimal(const ValueReader *reader, Bytes stored, Cell *cell, Ar
         *cell = MALFORMED_VALUE;
 }
 
-static void read_bits(const ValueReader *reader, Bytes stored, Cell *cell, Arena *arena)
+void value_read_bits(const ValueReader *reader, Bytes stored, Cell *cell, Arena *arena)
 {
     char *reversed = arena_take(arena, stored.length);
     for (size_t i = 0; i < stored.length; i++)
@@ -125,7 +125,7 @@ static void read_json(const ValueReader *reader, Bytes stored, Cell *cell, Arena
     value_read_edited(stored, (Bytes){"", 0}, cell, arena);
 }
 
-static void read_geometry(const ValueReader *reader, Bytes stored, Cell *cell, Arena *arena)
+void value_read_geometry(const ValueReader *reader, Bytes stored, Cell *cell, Arena *arena)
 {
     Cursor cursor = cursor_on(stored);
     uint32_t srid = (uint32_t)cursor_number(&cursor, SRID_SIZE);
@@ -269,14 +269,15 @@ const char *value_reader_init(Arena *arena, ValueReader *reader, const LoggedCol
         choose(reader, read_decimal, column, COLUMN_DECIMAL);
         break;
     case LOGGED_BIT:
-        choose(reader, logged->precision == 1 ? read_unsigned : read_bits, column,
+        choose(reader, logged->precision == 1 ? read_unsigned : value_read_bits, column,
                logged->precision == 1 ? COLUMN_BOOLEAN : COLUMN_BITS);
         break;
     case LOGGED_JSON:
         choose(reader, read_json, column, COLUMN_JSON);
         break;
     case LOGGED_GEOMETRY:
-        choose(reader, read_geometry, column, logged->is_point ? COLUMN_POINT : COLUMN_GEOMETRY);
+        choose(reader, value_read_geometry, column,
+               logged->is_point ? COLUMN_POINT : COLUMN_GEOMETRY);
         break;
     case LOGGED_VECTOR:
         choose(reader, read_bytes, column, COLUMN_FLOAT_VECTOR);

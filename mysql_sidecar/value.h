@@ -23,5 +23,9 @@ struct ValueReader {
 const char *value_reader_init(Arena *arena, ValueReader *reader, const LoggedColumn *logged,
                               const char *declared, const Charsets *charsets, Column *column);
 
+/* A SELECT gives these two as they are stored. They need no reader. */
+ReadValue value_read_bits;
+ReadValue value_read_geometry;
+
 /* A JSON column's new value, from its old one and the edits. */
 void value_read_edited(Bytes before, Bytes edits, Cell *cell, Arena *arena);

@@ -177,6 +177,7 @@ static bool open_round(Source *source, Round *round, Error *error)
 
 const Snapshotter WAL_SNAPSHOTTER = {is_fresh,
                                      open_round,
+                                     NULL,
                                      snapshot_reader_split,
                                      snapshot_reader_read,
                                      snapshot_reader_interrupt,

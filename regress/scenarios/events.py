@@ -43,3 +43,7 @@ def without_clocks(records: Iterable[Record]) -> list[Record]:
 def first_arrivals(values: Iterable[Any]) -> list[Any]:
     """Without the repeats that at-least-once delivery allows."""
     return list(dict.fromkeys(values))
+
+
+def tables(records: Iterable[Record]) -> list[str]:
+    return [record.topic.rpartition(".")[2] for record in records]

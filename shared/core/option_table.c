@@ -149,6 +149,8 @@ const OptionSpec OPTION_SPECS[] = {
     INTEGER("snapshot.max.threads", snapshot.threads, "1", 1, 64, "Connections that read at once. They share large tables too."),
     CHOICE("snapshot.tables.order.by.row.count", snapshot.order, "disabled", "disabled|ascending|descending",
            "Read tables in the order of their estimated sizes."),
+    CHOICE("snapshot.locking.mode", snapshot.locking, "minimal", "minimal|none|minimal_percona_no_table_locks",
+           "The lock under which a snapshot starts. The last takes only the global one. `extended`, `minimal_percona` and `minimal_at_least_once` mean `minimal`.", MY),
     INTEGER("snapshot.lock.timeout.ms", snapshot.lock_timeout_ms, "10000", 1, INT32_MAX, "The longest wait for a lock."),
     INTEGER("snapshot.delay.ms", snapshot.delay_ms, "0", 0, INT32_MAX, "A pause before a snapshot begins."),
 
@@ -459,6 +461,9 @@ const OptionAlias OPTION_ALIASES[] = {
     {"snapshot.mode", "schema_only", "snapshot.mode", "no_data", 0},
     {"snapshot.mode", "schema_only_recovery", "snapshot.mode", "no_data", OPTION_ONLY_MYSQL},
     {"snapshot.mode", "recovery", "snapshot.mode", "no_data", OPTION_ONLY_MYSQL},
+    {"snapshot.locking.mode", "extended", "snapshot.locking.mode", "minimal", OPTION_ONLY_MYSQL},
+    {"snapshot.locking.mode", "minimal_percona", "snapshot.locking.mode", "minimal", OPTION_ONLY_MYSQL},
+    {"snapshot.locking.mode", "minimal_at_least_once", "snapshot.locking.mode", "minimal", OPTION_ONLY_MYSQL},
     {"snapshot.mode", "exported", "snapshot.mode", "initial", 0},
 };
 /* clang-format on */

@@ -426,7 +426,8 @@ static void derive_dead_letters(Parser *parser)
 static void derive_snapshot(Parser *parser, SnapshotOptions *snapshot)
 {
     if (snapshot->mode != SNAPSHOT_CONFIGURATION_BASED) {
-        snapshot->reads_rows = snapshot->mode != SNAPSHOT_NO_DATA && snapshot->mode != SNAPSHOT_NEVER;
+        snapshot->reads_rows =
+            snapshot->mode != SNAPSHOT_NO_DATA && snapshot->mode != SNAPSHOT_NEVER;
         snapshot->streams = snapshot->mode != SNAPSHOT_INITIAL_ONLY;
         snapshot->heals_gaps = snapshot->mode == SNAPSHOT_WHEN_NEEDED;
     }

@@ -122,8 +122,15 @@ typedef enum TableOrder {
     TABLES_LARGEST_FIRST
 } TableOrder;
 
+typedef enum LockingMode {
+    LOCKING_MINIMAL,
+    LOCKING_NONE,
+    LOCKING_GLOBAL_ONLY,
+} LockingMode;
+
 typedef struct SnapshotOptions {
     SnapshotMode mode;
+    LockingMode locking;
     PatternList tables;
     const char *overridden_tables;
     Properties statements; /* by table */

@@ -110,7 +110,7 @@ RecordDraft schema_change_draft(Arena *arena, const TableLayout *layout, const S
                      shape_of_constant(arena, &STRING, cell_of_text(database)));
 
     StructShape value = begin(arena, layout, "Value");
-    struct_shape_add(&value, "source", envelope_source(arena, layout, false));
+    struct_shape_add(&value, "source", envelope_source(arena, layout, change->is_made_up));
     struct_shape_add(&value, "ts_ms",
                      shape_of_cell(arena, &INT64, ROW_CLOCKS, CLOCK_NOW_MILLIS, NULL));
     struct_shape_add(&value, "databaseName",

@@ -29,6 +29,7 @@ typedef struct SchemaChange {
     const char *type;           /* CREATE, ALTER or DROP; NULL leaves tableChanges empty */
     const char *table_name;     /* with `type` */
     const DeclaredTable *table; /* NULL for DROP */
+    bool is_made_up;            /* by a snapshot */
 } SchemaChange;
 
 /* The layout's table has no columns. It names the database, and what `source.table` shows. */

@@ -62,10 +62,6 @@ static void check_destination(const Invocation *invocation, const Options *optio
         error_add(
             error, ERROR_CONFIG,
             "--output: not supported yet: files in a folder. Use --output - and redirect it.");
-    if (!invocation->kind->snapshotter && options->snapshot.mode != SNAPSHOT_NO_DATA)
-        error_add(error, ERROR_CONFIG,
-                  "snapshot.mode: not supported yet: snapshots, which the default mode also takes. "
-                  "Set snapshot.mode=no_data to send only new changes.");
 }
 
 static bool execute_run(Invocation *invocation, Error *error)
@@ -92,8 +88,7 @@ static bool execute_run(Invocation *invocation, Error *error)
                  options.ignored.items[i].value);
 
     Source *source = invocation->kind->create(arena, &options, invocation->until_caught_up);
-    if (invocation->kind->snapshotter)
-        source = snapshot_source_new(arena, &options, source, invocation->kind->snapshotter);
+    source = snapshot_source_new(arena, &options, source, invocation->kind->snapshotter);
     stop_watch_signals();
     Sink *sink = invocation->output ? stdout_sink_open(arena, &options, error)
                                     : kafka_sink_open(arena, &options, &rules, error);

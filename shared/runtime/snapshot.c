@@ -27,6 +27,7 @@ typedef struct SnapshotSource {
     bool has_started; /* in this process */
     bool is_streaming;
     bool needs_greeting;
+    bool needs_introduction;
     bool last_was_own;
     Bytes greeting;
 } SnapshotSource;
@@ -108,6 +109,8 @@ static bool start(Source *source, Error *error)
     snapshot->has_started = true;
     snapshot->is_streaming = options->streams;
     snapshot->needs_greeting = is_due;
+    snapshot->needs_introduction =
+        is_due && snapshot->snapshotter->introduce && progress_is_empty(&snapshot->progress);
     snapshot->stage = is_due ? STAGE_UNFINISHED : snapshot->stage;
     return !is_due || reading_start(snapshot->reading, error);
 }
@@ -139,6 +142,13 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         snapshot->needs_greeting = false;
         *message = snapshot->greeting;
         return READ_MESSAGE;
+    }
+    if (snapshot->needs_introduction) {
+        if (!snapshot->snapshotter->introduce(snapshot->stream, message, error))
+            return READ_FAILED;
+        if (message->data)
+            return READ_MESSAGE;
+        snapshot->needs_introduction = false;
     }
     ReadResult result = reading_next(snapshot->reading, message, error);
     return result == READ_CAUGHT_UP ? end_round(snapshot, error) : result;

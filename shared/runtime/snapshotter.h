@@ -51,6 +51,9 @@ typedef struct Snapshotter {
     /* The first round comes before start(). Readers that it leaves are closed, also on failure. */
     bool (*open)(Source *source, Round *round, Error *error);
 
+    /* May be NULL. The next message of what goes before the first row, or a missing one. */
+    bool (*introduce)(Source *source, Bytes *message, Error *error);
+
     /* These two run in a thread for each reader. The first sets `to`, in `arena`. */
     bool (*split)(void *reader, Part *part, Arena *arena, Error *error);
     bool (*read)(void *reader, const Part *part, PartHandler *handle, void *context, Error *error);

@@ -85,6 +85,11 @@ void log_line(const char *format, ...)
     fprintf(stderr, "%s%s: %s\n", log_is_terminal() ? "\033[J" : "", program_name, message);
 }
 
+void log_text(const char *text)
+{
+    log_line("%s", text);
+}
+
 bool write_fully(int descriptor, Bytes bytes)
 {
     while (bytes.length > 0) {

@@ -24,6 +24,7 @@ bool log_is_terminal(void);
 
 /* One line on standard error. Any thread may call it. */
 void log_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void log_text(const char *text);
 
 /* Sets errno on failure. */
 bool write_fully(int descriptor, Bytes bytes);

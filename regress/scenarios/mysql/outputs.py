@@ -34,7 +34,3 @@ def schemas(frames: bytes) -> list[tuple[str, str | None, str]]:
 def row_fields(value_schema: str) -> dict[str, Any]:
     _, row = json.loads(value_schema)["fields"][0]["type"]
     return {field["name"]: field for field in row["fields"]}
-
-
-def tables(records: list[Record]) -> list[str]:
-    return [record.topic.rpartition(".")[2] for record in records]

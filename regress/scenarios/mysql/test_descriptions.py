@@ -2,15 +2,9 @@
 
 import pytest
 
-from scenarios.events import column, rows
+from scenarios.events import column, rows, tables
 from scenarios.frames import decode_records
-from scenarios.mysql.outputs import (
-    catch_up_as_frames,
-    peek_at_frames,
-    row_fields,
-    schemas,
-    tables,
-)
+from scenarios.mysql.outputs import catch_up_as_frames, peek_at_frames, row_fields, schemas
 from scenarios.mysql.servers import on_both_flavors, on_mariadb
 from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 
-from scenarios.events import column, operations, rows
+from scenarios.events import column, operations, rows, tables
 from scenarios.frames import decode_records
 from scenarios.mysql.binlog import shown_by_mysqlbinlog
-from scenarios.mysql.outputs import peek_at_frames, tables
+from scenarios.mysql.outputs import peek_at_frames
 from scenarios.mysql.position import stored_position
 from scenarios.mysql.servers import global_setting, on_both_flavors, on_mariadb, on_mysql, only_on
 from scenarios.runs import catch_up

@@ -54,7 +54,7 @@ def test_a_purge_of_undelivered_changes_is_refused(source, sidecar):
     insert_each(source, [1])
     purge_log(source)
     insert_each(source, [2])
-    assert_refuses_to_go_on(sidecar, "purged", "To start anew")
+    assert_refuses_to_go_on(sidecar, "purged", "when_needed")
 
 
 @only_on("mysql", "mariadb")

@@ -6,11 +6,13 @@ from random import Random
 import pytest
 
 from scenarios.events import rows
+from scenarios.frames import decode_records
 from scenarios.mysql.binlog import shown_by_mysqlbinlog
-from scenarios.mysql.outputs import catch_up_as_avro_and_json
+from scenarios.mysql.outputs import peek_at_frames
 from scenarios.mysql.random_columns import common_kinds, mariadb_kinds, quoted, vector_kind
 from scenarios.mysql.random_json import document, paths
 from scenarios.mysql.servers import only_on
+from scenarios.replay import assert_snapshot_equals_stream
 from scenarios.runs import catch_up
 
 
@@ -77,10 +79,13 @@ def test_avro_and_json_equal_select(source, sidecar, table_count):
             for _ in range(15):
                 tables[-1].change(chance.randrange(4))
 
-    for records in catch_up_as_avro_and_json(sidecar):
+    frames = peek_at_frames(sidecar)
+    for records in (decode_records(frames), catch_up(sidecar)):
         for table in tables:
             for delivered, selected in zip(table.images_in(records), table.history, strict=True):
                 assert delivered == selected
+
+    assert_snapshot_equals_stream(sidecar, frames)
 
 
 def random_edit(chance, column, value):

@@ -2,9 +2,8 @@
 
 import pytest
 
-from scenarios.events import column
+from scenarios.events import column, tables
 from scenarios.mysql.binlog import shown_by_mysqlbinlog
-from scenarios.mysql.outputs import tables
 from scenarios.mysql.servers import numbers, on_mariadb, only_on
 from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up
 

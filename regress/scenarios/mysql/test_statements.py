@@ -2,8 +2,8 @@
 
 import pytest
 
-from scenarios.events import column, operations
-from scenarios.mysql.outputs import catch_up_as_frames, row_fields, schemas, tables
+from scenarios.events import column, operations, tables
+from scenarios.mysql.outputs import catch_up_as_frames, row_fields, schemas
 from scenarios.mysql.servers import on_both_flavors, on_mariadb, only_on
 from scenarios.runs import JSON_OUTPUT, NEEDS_A_PERSON, assert_run_stops, catch_up, printed
 

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from scenarios.events import column, operations, rows
+from scenarios.events import column, operations, rows, tables
 from scenarios.runs import BAD_CONFIG, NEEDS_A_PERSON, assert_run_stops, catch_up
 
 TABLES = """
@@ -20,10 +20,6 @@ PARTITIONS = """
     CREATE TABLE latest PARTITION OF late DEFAULT;
 """
 VIA_ROOT = {"publish.via.partition.root": True}
-
-
-def tables(records):
-    return [record.topic.rpartition(".")[2] for record in records]
 
 
 def test_a_publication_limits_the_run_and_dropping_it_lets_nothing_out(database, relay, name):

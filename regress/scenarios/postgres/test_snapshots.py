@@ -1,8 +1,5 @@
 """The rows that exist, and how they join the stream."""
 
-import os
-import random
-import time
 from collections import Counter
 
 import pytest
@@ -10,7 +7,7 @@ import pytest
 from harness.postgres import Postgres
 from harness.waiting import wait_until
 from scenarios import replay
-from scenarios.events import column, operations, rows
+from scenarios.events import column, operations, rows, tables
 from scenarios.postgres.slot import Slot
 from scenarios.runs import (
     BAD_CONFIG,
@@ -39,60 +36,18 @@ def relay(database, make_relay):
     return make_relay(database, INITIAL)
 
 
-def tables(records):
-    return [record.topic.rpartition(".")[2] for record in records]
-
-
 @pytest.mark.parametrize("threads", [1, 4])
 def test_the_snapshot_joins_the_stream_exactly(any_database, make_relay, threads):
     any_database.execute(STOCK)
-    relay = make_relay(any_database, INITIAL, {"snapshot.max.threads": threads})
-    with replay.churning(any_database, STOCK_ROWS, threads):
-        records = catch_up(relay)
-    records += catch_up(relay)
-    assert {"r", "c", "u", "d"} < set(operations(records))
-    replay.assert_nothing_twice(records)
-    replay.assert_replay_equals_table(any_database, records)
-    first, *middle, last = replay.markers(records)
-    assert (first, set(middle), last) == ("first", {"true"}, "last")
+    replay.assert_joins_exactly(
+        any_database, make_relay(any_database, INITIAL), STOCK_ROWS, threads
+    )
 
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_killed_snapshot_goes_on_where_it_was(database, relay, threads):
     database.execute(f"{BOATS} {STOCK}")
-    relay.config |= {"snapshot.max.threads": threads, "offset.flush.interval.ms": 0}
-    chance = random.Random(threads)
-    records = []
-    with replay.churning(database, STOCK_ROWS, threads):
-        for _ in range(8):
-            run = relay.launch(*JSON_OUTPUT)
-            size = chance.randint(1, 8_000_000)
-            deadline = time.monotonic() + 5
-            while run.output.stat().st_size < size and time.monotonic() < deadline:
-                if "snapshot: read" in run.stderr:
-                    break
-                time.sleep(0.001)
-            run.kill()
-            records += printed(run)
-    records += catch_up(relay)
-    stock = [record for record in records if record.topic.endswith("stock")]
-    replay.assert_replay_equals_table(database, stock)
-    assert "last" in replay.markers(records)
-
-
-def stop_inside_stock(relay, tmp_path):
-    """Leaves the snapshot of STOCK more than half done. A pipe holds the relay back."""
-    relay.config["offset.flush.interval.ms"] = 0
-    pipe = tmp_path / "pipe"
-    os.mkfifo(pipe)
-    reader = os.open(pipe, os.O_RDWR)
-    run = relay.launch(*JSON_OUTPUT, output=pipe)
-    lines = 0
-    while lines < STOCK_ROWS * 2 // 3:
-        lines += os.read(reader, 1 << 16).count(b"\n")
-        time.sleep(0.0005)
-    run.kill()
-    os.close(reader)
+    replay.assert_outlives_kills(database, relay, STOCK_ROWS, threads)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +65,7 @@ def stop_inside_stock(relay, tmp_path):
 )
 def test_a_table_is_resumed_only_where_that_is_safe(database, relay, tmp_path, change, is_resumed):
     database.execute(f"{BOATS} {STOCK}")
-    stop_inside_stock(relay, tmp_path)
+    replay.kill_after(relay, STOCK_ROWS * 2 // 3, tmp_path)
     database.execute(change)
     counts = Counter(tables(r for r in catch_up(relay) if r.value["op"] == "r"))
     assert counts.keys() == {"stock"}
@@ -219,7 +174,7 @@ def test_an_inheriting_tables_rows_come_once(database, relay):
     ],
     ids=["rewrite", "swap", "drop_and_swap"],
 )
-def test_ddl_between_the_export_and_the_locks_loses_no_row(database, relay, ddl):
+def test_ddl_between_the_export_and_the_locks_loses_no_row(database, relay, name, ddl):
     database.execute(f"{BOATS} CREATE EXTENSION rowcast")
     relay.config["table.include.list"] = "public.boats"
     with database.connect() as holder:
@@ -231,8 +186,8 @@ def test_ddl_between_the_export_and_the_locks_loses_no_row(database, relay, ddl)
         wait_until(lambda: database.query(waits), "the slot to wait")
         with frozen(run.pid):
             holder.execute("COMMIT")
-            ready = "SELECT 1 FROM pg_replication_slots WHERE NOT active AND database = current_database()"
-            wait_until(lambda: database.query(ready), "the slot to be ready")
+            ready = "SELECT 1 FROM pg_replication_slots WHERE NOT active AND slot_name = %s"
+            wait_until(lambda: database.query(ready, name), "the slot to be ready")
             database.execute(ddl)
     records = printed(run.succeed())
     assert "DDL came between" in run.stderr
@@ -294,7 +249,7 @@ def test_the_databases_timeouts_do_not_end_a_slow_snapshot(database18, make_rela
     slow = {
         "snapshot.max.threads": 2,
         "snapshot.select.statement.overrides": "public.boats",
-        "snapshot.select.statement.overrides.public.boats": "SELECT boats.* FROM boats, pg_sleep(0.7)",
+        "snapshot.select.statement.overrides.public.boats": "SELECT * FROM boats, pg_sleep(0.7)",
     }
     assert column(catch_up(make_relay(database18, INITIAL, slow))) == [1, 2]
 

@@ -1,0 +1,270 @@
+"""The rows that exist, and how they join the binlog."""
+
+import time
+from collections import Counter
+
+import pytest
+
+from harness.waiting import wait_until
+from scenarios import replay
+from scenarios.events import column, operations, rows, tables
+from scenarios.mysql.binlog import purge_log
+from scenarios.mysql.outputs import catch_up_as_frames
+from scenarios.mysql.servers import (
+    global_setting,
+    numbers,
+    on_both_flavors,
+    on_mariadb,
+    on_mysql,
+    only_on,
+)
+from scenarios.runs import (
+    BAD_CONFIG,
+    JSON_OUTPUT,
+    OTHER_FAILURE,
+    assert_run_stops,
+    assert_stops,
+    catch_up,
+    frozen,
+    printed,
+)
+
+BOATS = (
+    "CREATE TABLE boats (id int PRIMARY KEY, name text); INSERT INTO boats (id) VALUES (1), (2);"
+)
+
+# More than one part.
+STOCK_ROWS = 60_000
+STOCK = f"{replay.CREATE} INSERT INTO stock SELECT n, 0, NULL FROM {numbers(STOCK_ROWS)};"
+
+
+@pytest.fixture
+def relay(relay):
+    relay.config["snapshot.mode"] = "initial"
+    return relay
+
+
+def revoke(source, relay, privileges):
+    source.query(f"REVOKE {privileges} ON *.* FROM %s", relay.config["database.user"])
+
+
+@pytest.mark.parametrize(
+    ("binlog_server", "threads", "missing"),
+    [
+        ("mysql", 1, "RELOAD"),
+        ("mysql", 4, "LOCK TABLES"),
+        ("mysql_no_gtid", 4, "RELOAD"),
+        ("mariadb", 1, "RELOAD, LOCK TABLES"),
+        ("mariadb", 4, "RELOAD"),
+    ],
+    indirect=["binlog_server"],
+)
+def test_the_snapshot_joins_the_stream_exactly(source, relay, threads, missing):
+    source.execute(STOCK)
+    revoke(source, relay, missing)
+    replay.assert_joins_exactly(source, relay, STOCK_ROWS, threads)
+
+
+@pytest.mark.parametrize(
+    ("binlog_server", "threads"), [("mysql", 4), ("mariadb", 1)], indirect=["binlog_server"]
+)
+def test_a_killed_snapshot_goes_on_where_it_was(source, relay, threads):
+    source.execute(BOATS + STOCK)
+    replay.assert_outlives_kills(source, relay, STOCK_ROWS, threads)
+
+
+@only_on("mysql", "mysql_no_gtid")
+def test_without_a_lock_nothing_is_lost(source, relay):
+    source.execute(f"{replay.CREATE} INSERT INTO stock SELECT n, 0, NULL FROM {numbers(900)}")
+    revoke(source, relay, "RELOAD, LOCK TABLES")
+    assert_run_stops(relay, BAD_CONFIG, "LOCK TABLES", "RELOAD", "snapshot.locking.mode=none")
+    relay.config["snapshot.locking.mode"] = "none"
+    with replay.churning(source, 900, 1):
+        records = catch_up(relay)
+    replay.assert_replay_equals_table(source, records + catch_up(relay))
+
+
+@on_mariadb
+@pytest.mark.parametrize(
+    ("change", "is_resumed"), [("", True), ("ALTER TABLE stock MODIFY id bigint", False)]
+)
+def test_a_table_is_resumed_only_where_that_is_safe(source, relay, tmp_path, change, is_resumed):
+    source.execute(
+        f"{BOATS} {replay.CREATE} INSERT INTO stock SELECT seq, 0, NULL FROM seq_1_to_90000"
+    )
+    replay.kill_after(relay, 70_000, tmp_path)
+    source.execute(change)
+    assert Counter(tables(catch_up(relay))) == {"stock": 40_000 if is_resumed else 90_000}
+
+
+@pytest.mark.parametrize(
+    ("binlog_server", "key", "value"),
+    [
+        (
+            "mysql",
+            "varchar(20) COLLATE latin1_german2_ci",
+            "CONCAT(ELT(n % 3 + 1, 'ä', 'B', 'a'), n)",
+        ),
+        ("mysql", "binary(16)", "UNHEX(MD5(n))"),
+        ("mysql", "bigint unsigned", "18446744073709551615 - n"),
+        ("mariadb", "uuid", "UUID()"),
+        ("mariadb", "char(8) CHARSET utf16", "n % 7"),
+    ],
+    indirect=["binlog_server"],
+)
+def test_parts_of_any_key_give_each_row_once(source, relay, key, value):
+    source.execute(f"""
+        CREATE TABLE tags (tag {key}, n int, PRIMARY KEY (tag, n));
+        INSERT INTO tags SELECT {value}, n FROM {numbers(STOCK_ROWS)};
+    """)
+    relay.config |= {"snapshot.max.threads": 2, "bigint.unsigned.handling.mode": "precise"}
+    assert sorted(column(catch_up(relay), "n")) == list(range(1, STOCK_ROWS + 1))
+
+
+@on_both_flavors
+@pytest.mark.usefixtures("either_library")
+def test_values_that_select_shows_otherwise_equal_the_streams(source, relay):
+    relay.config["snapshot.mode"] = "no_data"
+    relay.catch_up_as_json()
+    old_year = "year(2)" if source.is_mariadb else "year"
+    source.execute(rf"""
+        SET sql_mode = '';
+        CREATE TABLE odd (
+            id int PRIMARY KEY, f float, g float(7,2), d double(9,3), hid int INVISIBLE DEFAULT 7,
+            padded decimal(8,2) zerofill, z int zerofill, twice int AS (id * 2), y {old_year},
+            day date, moment timestamp(3) NULL, e enum('a'), j json, `a``b` char(3));
+        INSERT INTO odd (id, f, g, d, padded, z, y, day, moment, e, j, `a``b`) VALUES
+            (1, 1.2345678, 1.11, 1.001, 1.5, 4, 1999, '0000-00-00', 0, 'none',
+             '{{"a b": [1e300, 1e-5, 12345678.5, 1e8, -0.0, "\\u001f\\\\u00e9 \\" ,"]}}', 'x '),
+            (2, 16777217, -0.01, 0, 0, 0, 2069, '2020-02-00', '2038-01-19 03:14:07.999', 'a',
+             JSON_ARRAY(1.50, 0.00010, 12345678901234567890.123, TIME '10:00:00'), '');
+    """)
+    replay.assert_snapshot_equals_stream(relay, catch_up_as_frames(relay))
+
+
+@on_both_flavors
+def test_each_mode_reads_when_it_says(source, relay):
+    source.execute(BOATS)
+    relay.config["snapshot.mode"] = "initial_only"
+    assert operations(printed(relay.launch(*JSON_OUTPUT).succeed())) == ["r", "r"]
+    assert catch_up(relay) == []
+
+    relay.config["snapshot.mode"] = "initial"
+    assert (operations(catch_up(relay)), catch_up(relay)) == (["r", "r"], [])
+    source.execute("DELETE FROM boats WHERE id = 2")
+    relay.config["snapshot.mode"] = "always"
+    assert operations(catch_up(relay)) == ["r", "d", "tombstone"]
+
+
+def test_a_purge_of_changes_is_healed_when_needed(source, relay):
+    source.execute(BOATS)
+    relay.config["snapshot.mode"] = "when_needed"
+    catch_up(relay)
+    source.execute("UPDATE boats SET name = 'x'")
+    purge_log(source)
+    assert (column(catch_up(relay), "name"), catch_up(relay)) == (["x", "x"], [])
+
+
+@on_mysql
+def test_a_statement_of_the_users_chooses_rows_and_columns(source, relay):
+    source.execute(f"{BOATS} UPDATE boats SET name = 'x'")
+    table = f"{source.name}.boats"
+    statement = f"snapshot.select.statement.overrides.{table}"
+    relay.config |= {
+        "snapshot.select.statement.overrides": table,
+        statement: "SELECT * FROM nowhere.boats",
+    }
+    assert_run_stops(relay, BAD_CONFIG, "nowhere", "snapshot.select.statement.overrides")
+    relay.config[statement] = f"SELECT ID, 7 AS extra FROM {table} WHERE id > 1 -- note\n;"
+    assert rows(catch_up(relay)) == [{"id": 2, "name": None}]
+
+
+@on_mysql
+def test_a_lock_that_cannot_be_had_holds_no_writer_up(source, relay):
+    source.execute(BOATS)
+    revoke(source, relay, "RELOAD")
+    relay.config["snapshot.lock.timeout.ms"] = 1500
+    with source.connect() as holder, holder.cursor() as cursor:
+        cursor.execute("BEGIN; INSERT INTO boats (id) VALUES (3)")
+        run = relay.launch("--until-caught-up", *JSON_OUTPUT)
+        wait_for_lock(source)
+        source.execute("INSERT INTO boats (id) VALUES (4)")
+        assert_stops(run, OTHER_FAILURE, "lock the tables", "snapshot.lock.timeout.ms")
+    assert column(catch_up(relay)) == [1, 2, 4]
+
+
+def wait_for_lock(source):
+    waiting = "SELECT 1 FROM information_schema.PROCESSLIST WHERE INFO LIKE 'LOCK TABLES%'"
+    wait_until(lambda: source.query(waiting), "the lock to be asked for")
+
+
+@on_mysql
+def test_the_global_lock_serves_where_a_writer_never_leaves(source, relay):
+    source.execute(BOATS)
+    relay.config["snapshot.lock.timeout.ms"] = 2000
+    with source.connect() as holder, holder.cursor() as cursor:
+        cursor.execute("BEGIN; INSERT INTO boats (id) VALUES (3)")
+        assert column(catch_up(relay)) == [1, 2]
+        cursor.execute("COMMIT")
+    assert column(catch_up(relay)) == [3]
+
+
+@on_both_flavors
+def test_a_prepared_transaction_is_waited_for(source, relay):
+    source.execute(
+        f"{BOATS} XA START 'a'; INSERT INTO boats (id) VALUES (3); XA END 'a'; XA PREPARE 'a'"
+    )
+    revoke(source, relay, "RELOAD")
+    relay.config["snapshot.lock.timeout.ms"] = 1
+    try:
+        assert_run_stops(relay, OTHER_FAILURE, "snapshot.lock.timeout.ms")
+    finally:
+        source.execute("XA COMMIT 'a'")
+    assert column(catch_up(relay)) == [1, 2, 3]
+
+
+@only_on("mysql_no_gtid")
+@pytest.mark.parametrize(
+    "ddl",
+    [
+        "ALTER TABLE boats MODIFY id bigint",
+        "CREATE TABLE new LIKE boats; INSERT INTO new TABLE boats;"
+        "RENAME TABLE boats TO old, new TO boats",
+    ],
+    ids=["rewrite", "swap"],
+)
+def test_ddl_between_the_position_and_the_tables_locks_starts_it_again(source, relay, ddl):
+    source.execute(BOATS)
+    # Without GTIDs or a lock, a pause follows the position.
+    relay.config |= {"snapshot.locking.mode": "none", "table.include.list": ".*boats"}
+    run = relay.launch("--until-caught-up", *JSON_OUTPUT)
+    users = "SELECT COUNT(*) FROM information_schema.PROCESSLIST WHERE USER = %s"
+    wait_until(lambda: source.value(users, relay.config["database.user"]) >= 2, "the reader")
+    time.sleep(0.3)
+    with frozen(run.pid):
+        source.execute(ddl)
+    records = printed(run.succeed())
+    assert column(records) == [1, 2]
+    assert records[0].value["source"]["pos"] == source.log_end()[1]
+
+
+@on_both_flavors
+def test_a_column_that_the_user_may_not_read_is_not_left_out(source, relay):
+    source.execute(BOATS)
+    revoke(source, relay, "SELECT")
+    source.query("GRANT SELECT (id) ON boats TO %s", relay.config["database.user"])
+    assert assert_run_stops(relay, BAD_CONFIG, "SELECT on all of the table").stdout == b""
+
+
+@on_both_flavors
+def test_the_servers_limits_do_not_end_a_slow_snapshot(source, relay):
+    source.execute(BOATS)
+    table = f"{source.name}.boats"
+    slow = f"SELECT * FROM {table} WHERE SLEEP(id / 3) = 0"
+    relay.config |= {
+        "snapshot.select.statement.overrides": table,
+        f"snapshot.select.statement.overrides.{table}": slow,
+    }
+    limit = ("max_statement_time", 0.5) if source.is_mariadb else ("max_execution_time", 500)
+    with global_setting(source, *limit):
+        assert column(catch_up(relay)) == [1, 2]
