@@ -1,4 +1,4 @@
-"""Times how long each reader takes to drain the same backlog of inserts."""
+"""Times how long each reader takes to deliver the same rows."""
 
 import argparse
 import contextlib
@@ -15,6 +15,7 @@ WORKLOADS = {
     for workload in (
         Workload("bulk", rows_per_transaction=1000),
         Workload("single", rows_per_transaction=1),
+        Workload("snapshot", rows_per_transaction=1000, rows=5_000_000, is_snapshot=True),
     )
 }
 
@@ -43,18 +44,19 @@ def measure(
 def measure_and_report(source: str, arguments: argparse.Namespace) -> bool:
     """False if --only leaves nothing to measure on this source."""
     workload = WORKLOADS[arguments.workload]
+    rows = arguments.rows or workload.rows
     with contextlib.ExitStack() as cleanup:
-        scene = SOURCES[source](cleanup)
+        scene = SOURCES[source](cleanup, workload)
         chosen = [c for c in scene.contenders if any(part in c.name for part in arguments.only)]
         if not chosen:
             names = ", ".join(contender.name for contender in scene.contenders)
             print(f"{source}: --only matches none of {names}", file=sys.stderr)
             return False
-        runs = measure(scene, chosen, workload, arguments.rows, arguments.repeats)
+        runs = measure(scene, chosen, workload, rows, arguments.repeats)
 
     print(
-        f"\n{scene.server_version}, {os.cpu_count()} cores: {arguments.rows:,} inserts,"
-        f" {workload.rows_per_transaction:,} to a transaction, medians of {arguments.repeats}\n"
+        f"\n{scene.server_version}, {os.cpu_count()} cores: {workload.name}, {rows:,} rows,"
+        f" medians of {arguments.repeats}\n"
     )
     print(report.table(chosen, runs), flush=True)
     return True
@@ -64,11 +66,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--source", choices=SOURCES, help="default: each in turn")
     parser.add_argument("--workload", choices=WORKLOADS, default="bulk")
-    parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--rows", type=int, help="default: the workload's")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", nargs="+", default=[""], metavar="PART", help="of a name")
     arguments = parser.parse_args()
-    if min(arguments.rows, arguments.repeats) < 1:
+    if min(1 if arguments.rows is None else arguments.rows, arguments.repeats) < 1:
         parser.error("--rows and --repeats must be at least 1")
     sources = [arguments.source] if arguments.source else list(SOURCES)
     measured = [source for source in sources if measure_and_report(source, arguments)]

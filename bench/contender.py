@@ -1,11 +1,12 @@
 """What is measured, and what the measurements are held against."""
 
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.process import Process
+from harness.process import Command, Process
 
 # No drain of a sensible size comes near this; it only ends a hang.
 TIMEOUT = 1800.0
@@ -45,3 +46,11 @@ def time_process(launch: Callable[[], Process]) -> tuple[Process, float, int]:
             time.sleep(0.005)
         seconds = time.perf_counter() - started
         return process.succeed(timeout=0), seconds, peak
+
+
+def time_command(command: Command, env: dict[str, str], count: Callable[[Path], int]) -> Run:
+    """`count` is given the command's standard output."""
+    with tempfile.TemporaryDirectory(prefix="rowcast-bench-", dir=OUTPUT_FOLDER) as folder:
+        file, log = Path(folder, "output"), Path(folder, "log")
+        _, seconds, _ = time_process(lambda: Process(command, log, output=file, env=env))
+        return Run(seconds, count(file))

@@ -2,16 +2,13 @@
 
 import contextlib
 import functools
-import tempfile
-from pathlib import Path
 
-from bench.contender import OUTPUT_FOLDER, Contender, Drain, Run, time_process
+from bench.contender import Contender, Drain, time_command
 from bench.counting import count_lines
 from bench.pipelines import Pipelines
 from bench.scene import Scene, Workload
 from harness.mysql import MySql
 from harness.mysql_database import MySqlDatabase
-from harness.process import Process
 from harness.properties import Properties
 
 _TABLE = "shop.orders"
@@ -38,16 +35,18 @@ _INSERT = f"""
 _SETTINGS: Properties = {"innodb_buffer_pool_size": "1G", "innodb_redo_log_capacity": "1G"}
 
 
-def set_scene(cleanup: contextlib.ExitStack) -> Scene:
+def set_scene(cleanup: contextlib.ExitStack, workload: Workload) -> Scene:
     database = cleanup.enter_context(MySql(_SETTINGS)).database()
     database.execute(_CREATE)
     # Records are counted, and the DDL of the marker table would add to them.
-    pipelines = Pipelines(database, _TABLE, cleanup, {"include.schema.changes": False})
+    pipelines = Pipelines(database, _TABLE, cleanup, workload, {"include.schema.changes": False})
     contenders = [
         Contender("mysqlbinlog", functools.partial(_mysqlbinlog, database)),
         Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, ("mysqlbinlog",), 4),
         *pipelines.into_kafka(target_ratio=10),
     ]
+    if workload.is_snapshot:
+        contenders = pipelines.snapshots(Contender("mysql-quick", lambda _: _select(database)))
     version = f"MySQL {database.value('SELECT version()')}"
     return Scene(version, contenders, functools.partial(_write_rows, database))
 
@@ -64,13 +63,10 @@ def _write_rows(database: MySqlDatabase, workload: Workload, rows: int) -> None:
 def _mysqlbinlog(database: MySqlDatabase, _name: str) -> Drain:
     command = database.mysqlbinlog_command(database.log_end())
     insert = f"### INSERT INTO `{_TABLE.replace('.', '`.`')}`".encode()
+    return lambda _: time_command(command, database.env, lambda file: count_lines(file, insert))
 
-    def drain(_rows: int) -> Run:
-        with tempfile.TemporaryDirectory(prefix="rowcast-bench-", dir=OUTPUT_FOLDER) as folder:
-            file, log = Path(folder, "changes"), Path(folder, "mysqlbinlog.log")
-            _, seconds, _ = time_process(
-                lambda: Process(command, log, output=file, env=database.env)
-            )
-            return Run(seconds, count_lines(file, insert))
 
-    return drain
+def _select(database: MySqlDatabase) -> Drain:
+    options = ["--quick", "--batch", "--skip-column-names", f"--execute=SELECT * FROM {_TABLE}"]
+    command = [*database.client_command(database.flavor.client), *options]
+    return lambda _: time_command(command, database.env, lambda file: count_lines(file, b""))

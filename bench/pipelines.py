@@ -9,6 +9,7 @@ from confluent_kafka.admin import OffsetSpec
 
 from bench.contender import OUTPUT_FOLDER, TIMEOUT, Contender, Drain, Run, time_process
 from bench.counting import count_framed_records
+from bench.scene import Workload
 from harness.connect import Connect
 from harness.java import FULL_SPEED
 from harness.kafka import Kafka
@@ -31,6 +32,8 @@ _LEVEL_GROUND: Properties = {
     "producer.override.acks": "all",
     "producer.override.compression.type": "none",
 }
+
+_SNAPSHOT: Properties = {"snapshot.mode": "initial_only", "snapshot.max.threads": 1}
 
 _DEBEZIUM_TUNING: Properties = {
     "max.batch.size": 32768,
@@ -59,12 +62,16 @@ class Pipelines:
         source: Source,
         table: str,
         cleanup: contextlib.ExitStack,
+        workload: Workload,
         settings: Properties | None = None,
     ) -> None:
         self._source = source
         self._table = table
         self._cleanup = cleanup
+        self._is_snapshot = workload.is_snapshot
         self._selection: Properties = {"table.include.list": table, **(settings or {})}
+        if workload.is_snapshot:
+            self._selection |= _SNAPSHOT
 
     def into_kafka(self, target_ratio: float) -> list[Contender]:
         def contender(tool: str, form: str, *baselines: str) -> Contender:
@@ -85,9 +92,19 @@ class Pipelines:
             contender("rowcast", "avro", json.name, avro.name),
         ]
 
+    def snapshots(self, floor: Contender) -> list[Contender]:
+        """`floor` is the database's own quickest way to hand the table to a client."""
+        own = self.rowcast_to_standard_output
+        return [
+            floor,
+            Contender("rowcast-stdout-avro", own, (floor.name,), 1 / 1.5),
+            *self.into_kafka(target_ratio=10),
+        ]
+
     def rowcast_to_standard_output(self, name: str) -> Drain:
         relay = self._relay(name, {})
-        relay.catch_up("--output", "-")
+        if not self._is_snapshot:
+            relay.catch_up("--output", "-")
 
         def drain(_rows: int) -> Run:
             launch = functools.partial(relay.launch, "--until-caught-up", "--output", "-")
@@ -106,11 +123,8 @@ class Pipelines:
     def _debezium_to_kafka(self, name: str, converters: Properties) -> Drain:
         tuned = {**_LEVEL_GROUND, **_DEBEZIUM_TUNING, **converters}
         config = {**self._source.connector_config(name), **self._with_markers, **tuned}
-        # A marker gives the connector an offset, which it stores as it stops.
-        with self._connect.connector(config) as connector:
-            connector.wait_until(lambda: self._source.is_streaming(name), "to stream")
-            self._source.write_marker()
-            connector.wait_until(lambda: count_records(self._kafka, f"{name}.") > 0, "to deliver")
+        if not self._is_snapshot:
+            self._give_offset(name, config)
 
         def drain(rows: int) -> Run:
             topic = self._topic(name)
@@ -128,10 +142,18 @@ class Pipelines:
 
         return drain
 
+    def _give_offset(self, name: str, config: Properties) -> None:
+        """A marker gives the connector an offset, which it stores as it stops."""
+        with self._connect.connector(config) as connector:
+            connector.wait_until(lambda: self._source.is_streaming(name), "to stream")
+            self._source.write_marker()
+            connector.wait_until(lambda: count_records(self._kafka, f"{name}.") > 0, "to deliver")
+
     def _rowcast_to_kafka(self, name: str, converters: Properties) -> Drain:
         broker = {"bootstrap.servers": self._kafka.bootstrap_servers}
         relay = self._relay(name, {**broker, **_LEVEL_GROUND, **converters})
-        relay.catch_up()
+        if not self._is_snapshot:
+            relay.catch_up()
 
         def drain(_rows: int) -> Run:
             _, seconds, peak = time_process(functools.partial(relay.launch, "--until-caught-up"))

@@ -7,13 +7,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.contender import OUTPUT_FOLDER, Contender, Drain, Run, time_process
+from bench.contender import OUTPUT_FOLDER, Contender, Drain, Run, time_command, time_process
 from bench.counting import count_framed_records, count_json_records
 from bench.pipelines import Pipelines
 from bench.scene import Scene, Workload
 from harness.postgres import Postgres
 from harness.postgres_database import PostgresDatabase
-from harness.process import Process
+from harness.process import Command, Process
 from harness.properties import Properties
 
 _TABLE = "public.orders"
@@ -38,10 +38,10 @@ _INSERT = f"""
 _SETTINGS: Properties = {"shared_buffers": "512MB", "max_wal_size": "8GB", "autovacuum": False}
 
 
-def set_scene(cleanup: contextlib.ExitStack) -> Scene:
+def set_scene(cleanup: contextlib.ExitStack, workload: Workload) -> Scene:
     database = cleanup.enter_context(Postgres(_SETTINGS)).database()
     database.execute(f"{_CREATE}; CREATE PUBLICATION orders FOR TABLE {_TABLE}")
-    pipelines = Pipelines(database, _TABLE, cleanup)
+    pipelines = Pipelines(database, _TABLE, cleanup, workload)
 
     def through_plugin(form: str, count: Callable[[Path], int]) -> Callable[[str], Drain]:
         options = {"format": form, "table.include.list": _TABLE}
@@ -62,6 +62,8 @@ def set_scene(cleanup: contextlib.ExitStack) -> Scene:
         Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, ("pgoutput",)),
         *pipelines.into_kafka(target_ratio=5),
     ]
+    if workload.is_snapshot:
+        contenders = pipelines.snapshots(Contender("copy-binary", lambda _: _copy(database)))
     version = f"PostgreSQL {database.value('SHOW server_version')}"
     return Scene(version, contenders, functools.partial(_write_rows, database))
 
@@ -71,7 +73,18 @@ def _write_rows(database: PostgresDatabase, workload: Workload, rows: int) -> No
     with database.connect() as connection:
         for first in range(1, rows + 1, step):
             connection.execute(_INSERT, (first, min(first + step - 1, rows)))
+        # Or the first reader of the table would pay for its hint bits.
+        if workload.is_snapshot:
+            connection.execute("VACUUM ANALYZE")
         connection.execute("CHECKPOINT")
+
+
+def _copy(database: PostgresDatabase) -> Drain:
+    statement = f"COPY {_TABLE} TO STDOUT (FORMAT binary)"
+    command: Command = [database.bindir / "psql", "--no-psqlrc", f"--command={statement}"]
+    # A row opens with its number of columns, and the length of its first.
+    opening = struct.pack(">HI", 10, 8)
+    return lambda _: time_command(command, database.env, lambda f: f.read_bytes().count(opening))
 
 
 def _recvlogical(

@@ -22,10 +22,12 @@ def _row(contender: Contender, runs: dict[str, list[Run]]) -> tuple[str, ...]:
     seconds = _median(own)
     speed = target = memory = ""
     if ratios := {n: _median(runs[n]) / seconds for n in contender.baselines if n in runs}:
-        speed = ", ".join(f"{ratio:.1f}x {name}" for name, ratio in ratios.items())
+        speed = ", ".join(
+            f"{ratio:.{1 if ratio >= 2 else 2}f}x {name}" for name, ratio in ratios.items()
+        )
         if contender.target_ratio:
             met = min(ratios.values()) >= contender.target_ratio
-            target = f"{contender.target_ratio:g}x {_verdict(met)}"
+            target = f"{contender.target_ratio:.2g}x {_verdict(met)}"
     if peak := max(run.peak_resident_bytes or 0 for run in own) / 1e6:
         memory = f"{peak:.0f} MB, {MEMORY_TARGET_MB} MB {_verdict(peak < MEMORY_TARGET_MB)}"
     spread = f"{min(run.seconds for run in own):.2f}-{max(run.seconds for run in own):.2f}"

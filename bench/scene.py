@@ -10,6 +10,9 @@ from bench.contender import Contender
 class Workload:
     name: str
     rows_per_transaction: int
+    rows: int = 1_000_000
+    # The rows are read from the table, and not from the log.
+    is_snapshot: bool = False
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ class MySqlDatabase:
         """Run a script through the client: each statement commits, unless it is inside BEGIN."""
         options = ["--default-character-set=utf8mb4", "--comments", "--binary-mode", self.name]
         done = subprocess.run(
-            [*self._client_command(self.flavor.client), *options],
+            [*self.client_command(self.flavor.client), *options],
             input=script.encode(),
             capture_output=True,
             env=os.environ | self.env,
@@ -124,7 +124,7 @@ class MySqlDatabase:
         """A `mysqlbinlog -v` that reads from the server, up to the log's end. It needs self.env."""
         file, offset = start
         return [
-            *self._client_command(self.flavor.binlog_reader),
+            *self.client_command(self.flavor.binlog_reader),
             "--read-from-remote-server",
             "--to-last-log",
             "--verbose",
@@ -178,6 +178,6 @@ class MySqlDatabase:
         self.query("INSERT INTO harness.marker VALUES ()")
         return lambda at: (at.get("file", ""), at.get("pos", 0), at.get("row", 0)) > before
 
-    def _client_command(self, program: str) -> Command:
+    def client_command(self, program: str) -> Command:
         address = ["--protocol=tcp", f"--host={self.host}", f"--port={self.port}"]
         return [self.bindir / program, "--no-defaults", *address, f"--user={self.user}"]

@@ -66,7 +66,7 @@ def test_all_mistakes_come_in_one_report(relay):
         "database.port": "many",
         "column.exclude.list": "(",
         "transforms": "unwrap",
-        "snapshot.mode": "initial",
+        "snapshot.mode": "custom",
         "topic.creation.default.partitions": 0,
         "topic.prefix": "two words",
         "database.user": "",
@@ -75,9 +75,7 @@ def test_all_mistakes_come_in_one_report(relay):
     assert_stops(relay.launch(), BAD_CONFIG, *mistakes, "no destination")
 
 
-def test_the_default_snapshot_mode_is_refused(relay):
-    del relay.config["snapshot.mode"]
-    assert_run_stops(relay, BAD_CONFIG, "snapshot.mode=no_data")
+
 
 
 def test_there_must_be_exactly_one_destination(relay, closed_address):
