@@ -49,8 +49,7 @@ static const RecordPlan *plan_bounds(TablePlan *plan)
     add_cell(&value, "event_count", &OPTIONAL_INT64, BOUND_COUNT);
     add_cell(&value, "data_collections", tables, BOUND_TABLES);
     add_clock(&value, &INT64, CLOCK_SOURCE_MILLIS);
-    const char *topic = arena_format(arena, "%s%s%s", options->topic_prefix,
-                                     options->topics.delimiter, options->topics.transaction);
+    const char *topic = options->topics.transaction_name;
     return plan_compile_draft(
         plan, arena, &(RecordDraft){.topic = topic, .key = key.shape, .value = value.shape});
 }

@@ -160,7 +160,7 @@ static bool store_integer(Parser *parser, const OptionSpec *spec, const char *va
     return false;
 }
 
-static bool store_topic_part(Parser *parser, const OptionSpec *spec, const char *value,
+static bool store_topic_part(Parser *parser, const char *property, const char *value,
                              const char **member)
 {
     if (value[strspn(value, TOPIC_CHARACTERS)] == '\0') {
@@ -169,7 +169,7 @@ static bool store_topic_part(Parser *parser, const OptionSpec *spec, const char 
     }
     MISTAKE(parser,
             "%s: \"%s\" may hold only ASCII letters, digits, dots, hyphens and underscores.",
-            spec->name, value);
+            property, value);
     return false;
 }
 
@@ -189,7 +189,7 @@ static bool store(Parser *parser, const OptionSpec *spec, const char *value)
         pattern_compile(parser->arena, spec->name, value, member, parser->error);
         return true;
     case OPTION_TOPIC:
-        return store_topic_part(parser, spec, value, member);
+        return store_topic_part(parser, spec->name, value, member);
     case OPTION_PATTERNS:
         patterns_compile(parser->arena, spec->name, value, true, member, parser->error);
         return true;
@@ -400,8 +400,25 @@ static void check_replacement(Parser *parser, const PatternList *regex, const ch
         MISTAKE(parser, "%s needs its replacement too.", regex->property);
 }
 
+static const char *name_transaction_topic(Parser *parser, const TopicOptions *topics)
+{
+    static const char variable[] = "${database.server.name}";
+    const char *prefix = parser->options->topic_prefix ? parser->options->topic_prefix : "";
+    const char *name = topics->transaction_name;
+    if (!name)
+        return arena_format(parser->arena, "%s%s%s", prefix, topics->delimiter,
+                            topics->transaction);
+    const char *at = strstr(name, variable);
+    name = at ? arena_format(parser->arena, "%.*s%s%s", (int)(at - name), name, prefix,
+                             at + strlen(variable))
+              : name;
+    store_topic_part(parser, "transaction.topic", name, &name);
+    return name;
+}
+
 static void derive_topics(Parser *parser, TopicOptions *topics)
 {
+    topics->transaction_name = name_transaction_topic(parser, topics);
     bool by_regex = topics->naming == TOPICS_REGEX || topics->naming == TOPICS_REGEX_WITHOUT_SCHEMA;
     if (by_regex != options_is_given(parser->options, &topics->regex))
         MISTAKE(parser, "topic.regex and a topic.naming.strategy with Regex in its name need each "

@@ -150,6 +150,7 @@ typedef struct TopicOptions {
     const char *delimiter;
     const char *transaction;
     const char *heartbeat_prefix;
+    const char *transaction_name; /* derived, unless it is given */
     const char *heartbeat_name;
     PatternList regex;
     const char *replacement;

@@ -78,3 +78,13 @@ def test_xmin_is_the_slots(slot):
     slot.database.execute("CREATE TABLE boats AS SELECT 1 AS id")
     [record] = slot.json({"xmin.fetch.interval.ms": 1000})
     assert record.value["source"]["xmin"] == int(slot.state("catalog_xmin::text"))
+
+
+def test_the_old_property_names_the_whole_transaction_topic(database, relay):
+    relay.config |= {
+        "provide.transaction.metadata": True,
+        "transaction.topic": "bounds-of-${database.server.name}",
+    }
+    catch_up(relay)
+    database.execute("SELECT pg_logical_emit_message(true, 'p', 'c')")
+    assert catch_up(relay)[0].topic == f"bounds-of-{relay.config['topic.prefix']}"
