@@ -3,7 +3,7 @@ PG_CONFIG ?= pg_config
 MYSQL_CONFIG ?= mysql_config
 BUILD ?= build
 # A row passes through many small functions, which gcc inlines only with a higher limit.
-CFLAGS ?= -O2 -g -flto=auto -fno-plt --param=max-inline-insns-auto=80 --param=inline-unit-growth=100
+CFLAGS ?= -O2 -g -flto=auto -fno-plt --param=max-inline-insns-auto=80 --param=inline-unit-growth=200
 
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Ishared
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wvla

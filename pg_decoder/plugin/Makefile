@@ -18,7 +18,7 @@ include $(PGXS)
 # machine lacks. The three -f flags are those that its headers rely on.
 CC = gcc
 override CFLAGS = -O2 -g -fPIC -flto=auto -fno-semantic-interposition -std=gnu11 \
-	-fno-plt --param=max-inline-insns-auto=80 --param=inline-unit-growth=100 \
+	-fno-plt --param=max-inline-insns-auto=80 --param=inline-unit-growth=200 \
 	-fno-strict-aliasing -fwrapv -fexcess-precision=standard \
 	-Wall -Wextra -Wno-unused-parameter $(EXTRA_CFLAGS)
 
