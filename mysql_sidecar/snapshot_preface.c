@@ -89,8 +89,7 @@ static bool take_step(Preface *preface, Writing *writing, Error *error)
     if (step == 0)
         return catalog_list(writing->server, options, catalog_has_ddl_of, &preface->arena,
                             &preface->names, &preface->count, error) &&
-               (!options->include_schema_changes || options->only_captured_tables_ddl ||
-                put_settings(writing, error));
+               (!options->include_schema_changes || put_settings(writing, error));
     size_t index = (step - 1) % preface->count;
     TableName name = preface->names[index];
     if (step <= preface->count) {
@@ -102,8 +101,7 @@ static bool take_step(Preface *preface, Writing *writing, Error *error)
     }
     bool begins_database =
         index == 0 || strcmp(preface->names[index - 1].database, name.database) != 0;
-    return (!begins_database || options->only_captured_tables_ddl ||
-            put_database(writing, name.database, error)) &&
+    return (!begins_database || put_database(writing, name.database, error)) &&
            put_table(writing, name, error);
 }
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from differential.comparison import by_key, differences, lanes, mask_headers
+from differential.comparison import SNAPSHOT_MOMENT, by_key, differences, lanes, mask_headers
 from harness.topics import Record
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
@@ -52,7 +52,10 @@ def _mask(record: Record) -> Record:
     value = record.value
     if value is not None and "source" in value:
         clocks = {name: type(value[name]) for name in ("ts_ms", "ts_us", "ts_ns") if name in value}
-        value = {**value, **clocks, "source": {**value["source"], "version": ""}}
+        source = {**value["source"], "version": ""}
+        if source["snapshot"] not in ("false", None):
+            source |= {name: type(source[name]) for name in SNAPSHOT_MOMENT if name in source}
+        value = {**value, **clocks, "source": source}
     return mask_headers(replace(record, value=value))
 
 

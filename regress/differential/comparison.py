@@ -13,6 +13,10 @@ _READER_CLOCK = re.compile(rb'"ts_ms":\d{13},"ts_us":\d{16},"ts_ns":\d{19}(?=}+$
 _SCHEMA_CHANGE_CLOCK = re.compile(rb'(?<=},"ts_ms":)\d{13}(?=,"databaseName":)')
 _MESSAGE_CLOCK = re.compile(rb'(?<={"op":"m","ts_ms":)\d{13}')
 _VERSION = re.compile(rb'(?<="source":{"version":")[^"]+')
+# Each reader has a snapshot of its own.
+SNAPSHOT_MOMENT = ("ts_ms", "ts_us", "ts_ns", "txId", "lsn", "sequence")
+_SNAPSHOT_SOURCE = re.compile(rb'"source":{[^{}]*"snapshot":"(?!false)[^{}]*}')
+_NUMBER_OF_MOMENT = re.compile(rf'("(?:{"|".join(SNAPSHOT_MOMENT)})":(?:"\[null,\\")?)\d+'.encode())
 _RUN_ID_HEADER = "__debezium.context.runId"
 _UUID = re.compile(rb"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -26,6 +30,7 @@ def mask_json(record: Record) -> Record:
     if value is not None:
         value = _READER_CLOCK.sub(b'"ts_ms":0,"ts_us":0,"ts_ns":0', _VERSION.sub(b"", value))
         value = _MESSAGE_CLOCK.sub(b"0", _SCHEMA_CHANGE_CLOCK.sub(b"0", value))
+        value = _SNAPSHOT_SOURCE.sub(lambda found: _NUMBER_OF_MOMENT.sub(rb"\1", found[0]), value)
     return mask_headers(replace(record, value=value))
 
 

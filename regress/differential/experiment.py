@@ -152,9 +152,10 @@ class Experiment:
     @functools.cached_property
     def _emitted(self) -> list[Record]:
         records = read_raw(self._kafka, _ASIDE + self._stem)
-        # Debezium's start describes the existing tables in made-up DDL, even with no_data.
-        streamed = itertools.filterfalse(is_from_snapshot, records)
-        return [replace(record, topic=record.topic.removeprefix(_ASIDE)) for record in streamed]
+        if "snapshot.mode" not in self.case.config:
+            # Debezium's start describes the existing tables in made-up DDL, even with no_data.
+            records = list(itertools.filterfalse(is_from_snapshot, records))
+        return [replace(record, topic=record.topic.removeprefix(_ASIDE)) for record in records]
 
     def _delete_topics(self) -> None:
         ours = (self._stem, _ASIDE + self._stem)

@@ -75,9 +75,6 @@ def test_all_mistakes_come_in_one_report(relay):
     assert_stops(relay.launch(), BAD_CONFIG, *mistakes, "no destination")
 
 
-
-
-
 def test_there_must_be_exactly_one_destination(relay, closed_address):
     assert_stops(relay.launch(), BAD_CONFIG, "no destination")
     relay.config["bootstrap.servers"] = closed_address

@@ -3,6 +3,7 @@
 Each run costs seconds, so a case runs on a second server only where the servers differ.
 """
 
+from differential import snapshots
 from differential.mysql import changes, columns, converters, record_kinds, schema_changes, types
 from differential.mysql.defaults import DEFAULTS, with_defaults
 
@@ -31,6 +32,8 @@ CASES = {
         columns.KEYS_AND_COMMENTS,
         converters.CONVERTERS,
         record_kinds.ON_MYSQL,
+        snapshots.SNAPSHOT,
+        snapshots.ONLY_CAPTURED_DDL,
     ],
     "mysql_no_gtid": [
         changes.KEYS,
@@ -44,6 +47,7 @@ CASES = {
         *_ON_BOTH,
         columns.COLUMNS,
         record_kinds.ON_MARIADB,
+        snapshots.ON_MARIADB,
     ],
     "mysql9": [types.VECTOR_TYPES],
 }

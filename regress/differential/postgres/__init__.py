@@ -1,5 +1,6 @@
 """The cases for PostgreSQL."""
 
+from differential import snapshots
 from differential.postgres import (
     changes,
     columns,
@@ -22,6 +23,7 @@ CASES = [
     *more_types.CASES,
     *columns.CASES,
     *record_kinds.CASES,
+    snapshots.SNAPSHOT,
 ]
 
 CASES_18 = [*more_types.CASES_18]

@@ -10,6 +10,7 @@ from scenarios.frames import frames_of_kind
 from scenarios.postgres.column_kinds import install_kinds
 from scenarios.postgres.random_table import RandomTable, assert_avro_and_json_equal_select
 from scenarios.postgres.slot import Slot
+from scenarios.replay import assert_snapshot_equals_stream
 
 # Without pseudo-types, the rows of tables and the domains of information_schema.
 TYPES_WITHOUT_A_KIND = """
@@ -33,9 +34,11 @@ def has_values(connection, type_name):
     return True
 
 
-def test_every_type_equals_select(slot):
+def test_every_type_equals_select(slot, make_relay):
     kinds = install_kinds(slot.database)
     names = list(kinds)
+    relay = make_relay(slot.database, {"slot.name": f"{slot.name}_relay"})
+    relay.catch_up_as_json()
     with slot.database.connect() as connection:
         gaps = {name for (name,) in connection.execute(TYPES_WITHOUT_A_KIND, [names])}
         assert "pg_node_tree" in gaps
@@ -48,6 +51,7 @@ def test_every_type_equals_select(slot):
             for key in range(20):
                 table.write(key, nulls=1 if key == 0 else 0)
     assert_avro_and_json_equal_select(slot, tables)
+    assert_snapshot_equals_stream(relay, relay.catch_up("--output", "-").stdout)
 
 
 def test_java_takes_defaults_that_are_not_finite_and_a_scale_above_the_precision(database, name):
