@@ -197,6 +197,17 @@ static bool is_fresh(Source *source)
     return !*((BinlogSource *)source)->session.accepted.delivered.place.file;
 }
 
+/* After a freeze the lock may be another's, so that is looked at before anything is sent. */
+static bool is_held(Source *source, Error *error)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    if (session->failure.kind == ERROR_NONE &&
+        server_keep_lock(&session->server, &session->failure))
+        return true;
+    *error = session->failure;
+    return false;
+}
+
 static bool open_round(Source *source, Round *round, Error *error)
 {
     Session *session = &((BinlogSource *)source)->session;
@@ -230,6 +241,7 @@ static bool introduce(Source *source, Bytes *message, Error *error)
 }
 
 const Snapshotter BINLOG_SNAPSHOTTER = {is_fresh,
+                                        is_held,
                                         open_round,
                                         introduce,
                                         snapshot_reader_split,
@@ -310,12 +322,8 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
 {
     BinlogSource *binlog = (BinlogSource *)source;
     Session *session = &binlog->session;
-    /* After a freeze the lock may be another's, so that is looked at before anything is sent. */
-    if (session->failure.kind != ERROR_NONE ||
-        !server_keep_lock(&session->server, &session->failure)) {
-        *error = session->failure;
+    if (!is_held(source, error))
         return READ_FAILED;
-    }
     if (session->needs_store) {
         session->needs_store = false;
         session->decoder.stored_descriptions = session->descriptions.version;

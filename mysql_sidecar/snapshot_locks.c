@@ -1,6 +1,9 @@
 #include "snapshot_locks.h"
 
+#include "core/digits.h"
 #include "runtime/system.h"
+
+#include <stdio.h>
 
 enum { DATABASE_DENIED = 1044, ACCESS_DENIED = 1045, TABLE_DENIED = 1142, PRIVILEGE_NEEDED = 1227 };
 
@@ -12,7 +15,15 @@ static Match try_lock(Locks *locks, const char *task, const char *statement, boo
     unsigned number = mysql_errno(locks->client);
     *is_denied = number == DATABASE_DENIED || number == ACCESS_DENIED || number == TABLE_DENIED ||
                  number == PRIVILEGE_NEEDED;
-    return client_is_lost(locks->client) ? MATCH_FAILED : MATCH_NO;
+    if (!client_is_lost(locks->client))
+        return MATCH_NO;
+    /* We gave up, but the server goes on waiting, with the locks that it has so far. */
+    char kill[sizeof "KILL " + INTEGER_TEXT_MAX];
+    snprintf(kill, sizeof kill, "KILL %lu", locks->thread);
+    client_execute(locks->server->client, task, kill, &(Error){0});
+    locks_close(locks);
+    error_set(error, ERROR_TRANSIENT, "Cannot %s: the server did not grant that in time.", task);
+    return MATCH_NO;
 }
 
 /* Unlike the global lock, these also wait for prepared XA transactions. */
@@ -47,14 +58,22 @@ static Match lock_globally(Locks *locks, Arena *arena, Error *error)
     return MATCH_NO;
 }
 
+/* The server's own limit is for each table, so the connection's bounds them all. */
+static bool connect_for(Locks *locks, size_t table_count, Error *error)
+{
+    locks->client = client_open_waiting(&locks->options->database,
+                                        1000 * (1 + (int64_t)table_count / 1000), error);
+    locks->thread = locks->client ? mysql_thread_id(locks->client) : 0;
+    return locks->client &&
+           client_execute(locks->client, "set up the session", "SET lock_wait_timeout = 1", error);
+}
+
 Match locks_take(Locks *locks, const TableName *tables, size_t count, bool is_late, Arena *arena,
                  Error *error)
 {
     if (count == 0)
         return MATCH_YES;
-    if (!locks->client &&
-        (!(locks->client = client_open(&locks->options->database, error)) ||
-         !client_execute(locks->client, "set up the session", "SET lock_wait_timeout = 1", error)))
+    if (!locks->client && !connect_for(locks, count, error))
         return MATCH_FAILED;
     locks->tables_are_denied =
         locks->tables_are_denied || locks->options->snapshot.locking == LOCKING_GLOBAL_ONLY;

@@ -265,7 +265,7 @@ bool snapshot_open(Round *round, const Tables *tables, LogPoint *point, Error *e
                        server,
                        tables->charsets,
                        point,
-                       {.options = round->options},
+                       {.options = round->options, .server = server},
                        .arena = &round->arena};
     bool is_open = keep_trying(&opening, error);
     locks_close(&opening.locks);

@@ -117,7 +117,20 @@ static bool has_field(MYSQL_RES *result, const char *name)
     return false;
 }
 
-/* Each column is named, since `*` leaves out the invisible ones. */
+static bool check_key_is_offered(const Table *table, MYSQL_RES *offered, Error *error)
+{
+    for (size_t i = 0; i < table->key_count; i++)
+        if (!has_field(offered, table->columns[table->key[i]].name))
+            return FAIL(error, ERROR_CONFIG,
+                        "snapshot.select.statement.overrides: the statement for %s.%s must give "
+                        "the key's column \"%s\".",
+                        table->schema, table->name, table->columns[table->key[i]].name);
+    return true;
+}
+
+/* Each column is named, since `*` leaves out the invisible ones. An engine without transactions
+ * locks its table while it is read, so the server is to put those rows aside before it waits for
+ * us. */
 static const char *plan_query(PartReading *reading, Error *error)
 {
     Arena *arena = &reading->arena;
@@ -138,9 +151,15 @@ static const char *plan_query(PartReading *reading, Error *error)
             &columns, "%s%s", columns.length ? ", " : "",
             snapshot_query_column(arena, description_find(reading->part->table->own, name)));
     }
+    bool has_key =
+        !offered || check_key_is_offered(reading->version->plan->layout.table, offered, error);
     mysql_free_result(offered);
     const char *list = buffer_move_to(&columns, arena).data;
-    return arena_format(arena, "SELECT %s FROM %s", *list ? list : "1", source);
+    const Description *description = reading->part->table->own;
+    return has_key ? arena_format(arena, "SELECT %s%s FROM %s",
+                                  description->locks_whole_table ? "SQL_BUFFER_RESULT " : "",
+                                  *list ? list : "1", source)
+                   : NULL;
 }
 
 static void hold_row(PartReading *reading, MYSQL_ROW row, const unsigned long *lengths)

@@ -129,7 +129,7 @@ void value_read_geometry(const ValueReader *reader, Bytes stored, Cell *cell, Ar
 {
     Cursor cursor = cursor_on(stored);
     uint32_t srid = (uint32_t)cursor_number(&cursor, SRID_SIZE);
-    *cell = (Cell){.geometry = {cursor.rest, srid}};
+    *cell = (Cell){.geometry = {cursor.rest, srid, FIGURE_PLAIN}};
 }
 
 static char *put_inet4(char *out, const unsigned char *address)

@@ -1,5 +1,8 @@
 \echo Use "CREATE EXTENSION rowcast" to load this file. \quit
 
+-- Whoever owned the schema could put other functions in the place of these.
+ALTER SCHEMA rowcast OWNER TO CURRENT_USER;
+
 -- Only rowcast-pg calls these. Each needs REPLICATION, and reads with its caller's own rights.
 GRANT USAGE ON SCHEMA rowcast TO PUBLIC;
 

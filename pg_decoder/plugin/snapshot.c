@@ -209,6 +209,15 @@ static PartScan *begin_scan(FunctionCallInfo fcinfo)
     return scan;
 }
 
+/* Between two calls, the session can close the cursor and give its name to another. */
+static bool has_same_types(TupleDesc a, TupleDesc b)
+{
+    bool is_same = a && a->natts == b->natts;
+    for (int i = 0; is_same && i < a->natts; i++)
+        is_same = TupleDescAttr(a, i)->atttypid == TupleDescAttr(b, i)->atttypid;
+    return is_same;
+}
+
 static void fetch_rows(PartScan *scan)
 {
     MemoryContext outer = MemoryContextSwitchTo(scan->row_context);
@@ -217,7 +226,7 @@ static void fetch_rows(PartScan *scan)
     MemoryContextReset(scan->rows_context);
     SPI_connect();
     Portal portal = SPI_cursor_find(scan->cursor);
-    if (!portal)
+    if (!portal || !has_same_types(portal->tupDesc, scan->descriptor))
         elog(ERROR, "the cursor of a snapshot is gone");
     SPI_cursor_fetch(portal, true, ROWS_PER_FETCH);
     /* Or SPI_finish() would free the rows. */

@@ -13,6 +13,10 @@
 /* 16 MB: the most that a reader does again after a crash. */
 enum { BLOCKS_PER_PART = 2048 };
 
+/* Exact types, or someone's function of the same name could be a better match. */
+static const char READ_PART[] =
+    "SELECT rowcast.rows($1::text, $2::oid, $3::pg_lsn, $4::bigint, $5::bigint, $6::text)";
+
 typedef struct Reader {
     PGconn *connection;
     int socket; /* a duplicate, since libpq closes its own when the connection is lost */
@@ -55,13 +59,16 @@ bool snapshot_readers_connect(Round *round, const char *config, Error *error)
 static bool begin(PGconn *connection, Round *round, const char *snapshot, Error *error)
 {
     static const char task[] = "open the snapshot";
+    int64_t timeout = round->options->snapshot.lock_timeout_ms;
     return connection_execute(
                connection, task,
-               arena_format(&round->arena,
-                            "SET row_security = off; SET jit = off; SET enable_tidscan = on; SET "
-                            "synchronize_seqscans = off; "
-                            "SET cursor_tuple_fraction = 1; SET lock_timeout = %" PRId64,
-                            round->options->snapshot.lock_timeout_ms),
+               arena_format(
+                   &round->arena,
+                   "SET row_security = off; SET jit = off; SET enable_tidscan = on; SET "
+                   "synchronize_seqscans = off; "
+                   "SET cursor_tuple_fraction = 1; SET client_connection_check_interval = 1000; "
+                   "SET lock_timeout = %" PRId64,
+                   timeout > 0 ? timeout : 1),
                error) &&
            connection_execute(connection, task, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
                               error) &&
@@ -142,8 +149,8 @@ bool snapshot_reader_read(void *own, const Part *part, PartHandler *handle, void
     const Reader *reader = own;
     const char *values[] = {reader->config, part->table->identity, reader->position, part->from,
                             part->to,       part->table->statement};
-    if (!PQsendQueryParams(reader->connection, "SELECT rowcast.rows($1, $2, $3, $4, $5, $6)",
-                           COUNT_OF(values), NULL, values, NULL, NULL, 1) ||
+    if (!PQsendQueryParams(reader->connection, READ_PART, COUNT_OF(values), NULL, values, NULL,
+                           NULL, 1) ||
         !PQsetSingleRowMode(reader->connection))
         return explain(reader, part, NULL, error);
     bool sound = true;

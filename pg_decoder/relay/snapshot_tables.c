@@ -43,7 +43,7 @@ static bool choose_tables(PGconn *connection, const char *config, Round *round, 
     PGresult *all =
         connection_query_with(connection, TASK,
                               "SELECT id, schema, name, row_number() OVER (PARTITION BY schema, "
-                              "name ORDER BY id) = 1 FROM rowcast.tables($1)",
+                              "name ORDER BY id) = 1 FROM rowcast.tables($1::text)",
                               1, &config, error);
     Match match = all ? MATCH_NO : MATCH_FAILED;
     for (int i = 0; i < PQntuples(all) && match != MATCH_FAILED; i++) {
@@ -80,6 +80,26 @@ static bool check_rights(PGconn *connection, Round *round, Error *error)
         error_add(error, ERROR_PERMANENT, "  %s", PQgetvalue(fixes, i, 0));
     PQclear(fixes);
     return passed;
+}
+
+/* The application needs the rest of the server's table of locks. */
+static bool check_lock_count(PGconn *connection, const Round *round, Error *error)
+{
+    PGresult *room = connection_query(connection, TASK,
+                                      "SELECT current_setting('max_locks_per_transaction')::bigint "
+                                      "* (current_setting('max_connections')::int + "
+                                      "current_setting('max_prepared_transactions')::int) * 3 / 4",
+                                      error);
+    if (!room)
+        return false;
+    size_t most = strtoull(PQgetvalue(room, 0, 0), NULL, 10);
+    PQclear(room);
+    return round->table_count * round->reader_count <= most ||
+           FAIL(error, ERROR_CONFIG,
+                "A snapshot of %zu tables with %zu threads needs more than the %zu locks that the "
+                "server can spare. Lower "
+                "snapshot.max.threads, or raise the server's max_locks_per_transaction.",
+                round->table_count, round->reader_count, most);
 }
 
 enum { STATE_EXISTED, STATE_IS_INTACT, STATE_BLOCKS, STATE_ROWS, STATE_VERSION };
@@ -150,7 +170,7 @@ static bool find_renamed(PGconn *connection, Round *round, Error *error)
 bool snapshot_tables_list(PGconn *connection, const char *config, Round *round, Error *error)
 {
     return choose_tables(connection, config, round, error) &&
-           check_rights(connection, round, error) &&
+           check_rights(connection, round, error) && check_lock_count(connection, round, error) &&
            snapshot_tables_hold(connection, round, error) &&
            measure_tables(connection, round, error) && find_renamed(connection, round, error);
 }

@@ -3,9 +3,12 @@
 
 #include "connection.h"
 
-/* Reports the config's patterns that match nothing. `has_roots` says whether partitioned tables may
- * be captured under their own names. */
-bool tables_take_census(PGconn *connection, const Options *options, bool has_roots, Error *error);
+/* Reports the config's patterns that match nothing, and refuses those that only seem to hide a
+ * partition's column. `publication` is NULL unless it is followed. */
+bool tables_take_census(PGconn *connection, const Options *options, const char *publication,
+                        Error *error);
 
-/* Applies replica.identity.autoset.values to the captured tables. */
-bool tables_set_identities(PGconn *connection, const Options *options, Error *error);
+/* Applies replica.identity.autoset.values to the captured tables, and a root's to its partitions.
+ */
+bool tables_set_identities(PGconn *connection, const Options *options, const char *publication,
+                           Error *error);

@@ -78,6 +78,11 @@ static int64_t lesser(int64_t a, int64_t b)
     return a < b ? a : b;
 }
 
+static const char *followed_publication(const WalSource *wal)
+{
+    return wal->server.follows_publication ? wal->options->database.publication_name : NULL;
+}
+
 static bool connect_source(Source *source, json_object *stored, Error *error)
 {
     WalSource *wal = (WalSource *)source;
@@ -90,9 +95,7 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
         (wal->until_caught_up && !wal->end && !server_find_end(wal->connection, &wal->end, error)))
         return false;
     if (!wal->took_census &&
-        !tables_take_census(wal->connection, wal->options,
-                            wal->options->via_partition_root || wal->server.follows_publication,
-                            error))
+        !tables_take_census(wal->connection, wal->options, followed_publication(wal), error))
         return false;
     wal->took_census = true;
     if (wal->position.lsn && wal->options->snapshot.streams &&
@@ -120,9 +123,10 @@ static bool make_slot(WalSource *wal, char *snapshot, Error *error)
     if (wal->server.slot_exists && !slot_drop(wal->connection, options->slot_name, error))
         return false;
     wal->disowns_slot = true;
-    wal->made_slot = tables_set_identities(wal->connection, wal->options, error) &&
-                     slot_create(wal->connection, options, &wal->server.slot_confirmed, snapshot,
-                                 &wal->disowns_slot, error);
+    wal->made_slot =
+        tables_set_identities(wal->connection, wal->options, followed_publication(wal), error) &&
+        slot_create(wal->connection, options, &wal->server.slot_confirmed, snapshot,
+                    &wal->disowns_slot, error);
     return wal->made_slot;
 }
 
@@ -140,9 +144,9 @@ static bool start(Source *source, Error *error)
 {
     WalSource *wal = (WalSource *)source;
     bool needs_slot = !wal->server.slot_exists || wal->server.slot_is_lost;
-    if (!wal->made_slot &&
-        !(needs_slot ? make_slot(wal, NULL, error)
-                     : tables_set_identities(wal->connection, wal->options, error)))
+    if (!wal->made_slot && !(needs_slot ? make_slot(wal, NULL, error)
+                                        : tables_set_identities(wal->connection, wal->options,
+                                                                followed_publication(wal), error)))
         return false;
     WalPosition from = wal->position;
     if (!from.lsn)
@@ -160,9 +164,20 @@ static bool is_fresh(Source *source)
     return ((WalSource *)source)->position.lsn == 0;
 }
 
+static bool is_held(Source *source, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    if (!wal->streaming ||
+        poll(&(struct pollfd){PQsocket(wal->connection), POLLRDHUP, 0}, 1, 0) <= 0)
+        return true;
+    wal->streaming = false;
+    return FAIL(error, ERROR_TRANSIENT, "The connection that holds the slot was closed.");
+}
+
 static bool open_round(Source *source, Round *round, Error *error)
 {
     WalSource *wal = (WalSource *)source;
+    round->may_drop_updates = wal->server.follows_publication;
     if (!snapshot_readers_connect(
             round, slot_plugin_config(&round->arena, wal->options, &wal->position), error))
         return false;
@@ -176,6 +191,7 @@ static bool open_round(Source *source, Round *round, Error *error)
 }
 
 const Snapshotter WAL_SNAPSHOTTER = {is_fresh,
+                                     is_held,
                                      open_round,
                                      NULL,
                                      snapshot_reader_split,

@@ -3,6 +3,9 @@
 /* Large enough that the schemas in each message do not count. */
 enum { MESSAGE_SIZE = 256 * 1024 };
 
+/* A larger row is not repeated for each marker, and is marked as one in the middle. */
+enum { EDGE_SIZE_MAX = 16 * 1024 * 1024 };
+
 static const char *const MARKERS[MARKER_COUNT] = {"true", "first", "first_in_data_collection",
                                                   "last_in_data_collection", "last"};
 
@@ -47,7 +50,7 @@ bool part_writer_put(PartWriter *writer, Change row, bool is_last, Error *error)
     writer->has_begun = true;
     row.operation = OPERATION_READ;
     bool done = encoder_put_change(encoder, writer->plan, &row, &writer->message, error);
-    if (!writer->is_edge)
+    if (!writer->is_edge || writer->message.length > EDGE_SIZE_MAX)
         return done;
 
     void (*warn)(const char *) = encoder->warn;
@@ -64,8 +67,14 @@ void part_edge_choose(Bytes edge, Marker marker, ByteBuffer *out)
 {
     Marker next = 0;
     Frame frame;
+    Bytes chosen = {"", 0};
     Bytes rest = message_frames(edge);
-    for (const char *start = rest.data; frame_take(&rest, &frame); start = rest.data)
-        if (frame.kind != FRAME_RECORD || next++ == marker)
-            buffer_put(out, (Bytes){start, (size_t)(rest.data - start)});
+    for (const char *start = rest.data; frame_take(&rest, &frame); start = rest.data) {
+        Bytes whole = {start, (size_t)(rest.data - start)};
+        if (frame.kind != FRAME_RECORD)
+            buffer_put(out, whole);
+        else if (next++ <= marker)
+            chosen = whole;
+    }
+    buffer_put(out, chosen);
 }

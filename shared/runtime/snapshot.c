@@ -53,14 +53,16 @@ static Stage stage_of(json_object *stored)
 static Stage choose_stage(const SnapshotSource *snapshot, Stage stored, bool is_first_run)
 {
     const SnapshotOptions *options = &snapshot->options->snapshot;
-    bool is_fresh = stored == STAGE_PENDING || stored == STAGE_FINISHED ||
-                    snapshot->snapshotter->is_fresh(snapshot->stream);
+    bool is_fresh = stored == STAGE_PENDING || snapshot->snapshotter->is_fresh(snapshot->stream);
     if (!options->streams)
         return stored == STAGE_FINISHED || (stored == STAGE_NONE && !is_fresh) ? stored
                                                                                : STAGE_UNFINISHED;
     if (is_fresh)
         return options->reads_rows || (options->heals_gaps && !is_first_run) ? STAGE_PENDING
                                                                              : STAGE_NONE;
+    /* A position from before `initial_only` is kept, for the deletes of rows that were sent. */
+    if (stored == STAGE_FINISHED)
+        return options->reads_rows ? STAGE_UNFINISHED : STAGE_NONE;
     if (stored == STAGE_UNFINISHED && !options->reads_rows && !options->heals_gaps) {
         log_line(
             "snapshot.mode gives up a snapshot that is not finished. Some rows are never sent.");
@@ -138,6 +140,8 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
     if (!snapshot->reading)
         return snapshot->is_streaming ? snapshot->stream->read(snapshot->stream, message, error)
                                       : READ_CAUGHT_UP;
+    if (!snapshot->snapshotter->is_held(snapshot->stream, error))
+        return READ_FAILED;
     if (snapshot->needs_greeting) {
         snapshot->needs_greeting = false;
         *message = snapshot->greeting;

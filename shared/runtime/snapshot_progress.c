@@ -86,12 +86,16 @@ void progress_advance(SnapshotProgress *progress, const SnapshotTable *table, co
 Match round_wants(const Round *round, SnapshotTable *table, Error *error)
 {
     const SnapshotOptions *options = &round->options->snapshot;
-    if (json_object_object_get_ex(round->progress->done, tag_of(table).text, NULL))
-        return MATCH_NO;
+
     Arena scratch = {.allocator = HEAP};
     const char *name = arena_format(&scratch, "%s.%s", table->schema, table->name);
     table->statement = properties_find(&options->statements, name);
-    Match match = patterns_admit(&options->tables, &(PatternList){0}, name, HEAP, error);
+    for (size_t i = 0; i < options->statements.count; i++)
+        round->has_met[i] =
+            round->has_met[i] || table->statement == options->statements.items[i].value;
+    Match match = json_object_object_get_ex(round->progress->done, tag_of(table).text, NULL)
+                      ? MATCH_NO
+                      : patterns_admit(&options->tables, &(PatternList){0}, name, HEAP, error);
     arena_free(&scratch);
     return match;
 }

@@ -87,6 +87,7 @@ Reading *reading_open(const Snapshotter *snapshotter, Source *source, const Opti
                      (size_t)options->snapshot.threads,
                      .progress = progress};
     round->readers = ARENA_NEW(&round->arena, void *, round->reader_count);
+    round->has_met = ARENA_NEW(&round->arena, bool, options->snapshot.statements.count);
     reading->snapshotter = snapshotter;
     reading->progress = progress;
     reading->is_at_very_start = progress_is_empty(progress);
@@ -97,15 +98,28 @@ Reading *reading_open(const Snapshotter *snapshotter, Source *source, const Opti
     return NULL;
 }
 
+/* A row that has moved behind a bound since a crash is left to the stream. */
+static bool sends_moved_rows(const Round *round)
+{
+    const Options *options = round->options;
+    return options->snapshot.streams && !round->may_drop_updates && !options->skip_unchanged &&
+           !options_skip(options, OPERATION_UPDATE) && !options_skip(options, OPERATION_CREATE);
+}
+
 bool reading_start(Reading *reading, Error *error)
 {
     Round *round = &reading->round;
+    const Properties *statements = &round->options->snapshot.statements;
+    for (size_t i = 0; i < statements->count; i++)
+        if (!round->has_met[i])
+            log_line("snapshot.select.statement.overrides: no captured table's records are named "
+                     "%s, so its statement is not used.",
+                     statements->items[i].name);
     sort_tables(round);
     reading->tables = ARENA_NEW(&round->arena, TableState, round->table_count);
     reading->starts = ARENA_NEW(&round->arena, const char *, round->table_count);
     for (size_t i = 0; i < round->table_count; i++) {
-        /* Without the stream, a row that has since moved behind the bound would never be sent. */
-        if (!round->options->snapshot.streams || round->tables[i].statement)
+        if (!sends_moved_rows(round) || round->tables[i].statement)
             round->tables[i].version = NULL;
         const char *bound = progress_bound(reading->progress, &round->tables[i]);
         reading->starts[i] = bound ? arena_copy_text(&round->arena, bound) : NULL;

@@ -23,12 +23,14 @@ typedef struct Round {
     bool sets_start; /* nothing was ever sent, so the stream is to start at exactly this state */
     size_t reader_count;
     const struct SnapshotProgress *progress;
+    bool *has_met; /* the table of each of the user's statements */
 
     /* The source fills in the rest. */
     void **readers;
     SnapshotTable *tables;
     size_t table_count;
-    bool is_incomplete; /* DDL took a table from this state, so another round must follow */
+    bool may_drop_updates; /* beyond what the options say */
+    bool is_incomplete;    /* DDL took a table from this state, so another round must follow */
 } Round;
 
 /* Whether the config and the progress so far leave the table to be read. Sets its statement. */
@@ -47,6 +49,9 @@ typedef bool PartHandler(void *context, PartMessage message);
 typedef struct Snapshotter {
     /* After connect(): whether it found no position that the stream could go on from. */
     bool (*is_fresh)(Source *source);
+
+    /* Whether the stream, which is not read meanwhile, still keeps a second instance out. */
+    bool (*is_held)(Source *source, Error *error);
 
     /* The first round comes before start(). Readers that it leaves are closed, also on failure. */
     bool (*open)(Source *source, Round *round, Error *error);

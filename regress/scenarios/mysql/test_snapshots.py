@@ -1,5 +1,7 @@
 """The rows that exist, and how they join the binlog."""
 
+import contextlib
+import os
 import time
 from collections import Counter
 
@@ -175,6 +177,8 @@ def test_a_statement_of_the_users_chooses_rows_and_columns(source, relay):
         statement: "SELECT * FROM nowhere.boats",
     }
     assert_run_stops(relay, BAD_CONFIG, "nowhere", "snapshot.select.statement.overrides")
+    relay.config[statement] = f"SELECT name FROM {table}"
+    assert_run_stops(relay, BAD_CONFIG, 'column "id"')
     relay.config[statement] = f"SELECT ID, 7 AS extra FROM {table} WHERE id > 1 -- note\n;"
     assert rows(catch_up(relay)) == [{"id": 2, "name": None}]
 
@@ -268,3 +272,41 @@ def test_the_servers_limits_do_not_end_a_slow_snapshot(source, relay):
     limit = ("max_statement_time", 0.5) if source.is_mariadb else ("max_execution_time", 500)
     with global_setting(source, *limit):
         assert column(catch_up(relay)) == [1, 2]
+
+
+@on_mysql
+def test_a_table_without_transactions_is_free_while_the_destination_stalls(source, relay, tmp_path):
+    source.execute(f"""
+        CREATE TABLE old (n int, t text) ENGINE MyISAM;
+        INSERT INTO old SELECT n, REPEAT('x', 9000) FROM {numbers(4000)};
+    """)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDWR)
+    run = relay.launch(*JSON_OUTPUT, output=pipe)
+    os.read(reader, 1)
+    assert (
+        source.value("SET lock_wait_timeout = 5; DELETE FROM old WHERE n = 1; SELECT ROW_COUNT()")
+        == 1
+    )
+    run.kill()
+    os.close(reader)
+
+
+@on_mysql
+def test_a_try_for_the_locks_is_bounded_as_a_whole(source, relay):
+    names = [f"t{number}" for number in range(5)]
+    source.execute("".join(f"CREATE TABLE {name} (n int);" for name in names))
+    relay.config["snapshot.lock.timeout.ms"] = 1
+    revoke(source, relay, "RELOAD")
+    with contextlib.ExitStack() as stack:
+        writers = [stack.enter_context(source.connect()) for _ in names]
+        for writer, name in zip(writers, names, strict=True):
+            writer.begin()
+            writer.query(f"INSERT INTO {name} VALUES (1)")
+        run = relay.launch("--until-caught-up", *JSON_OUTPUT)
+        wait_for_lock(source)
+        # No single table keeps it waiting for a second.
+        for writer in writers:
+            time.sleep(0.6)
+            writer.commit()
+    assert_stops(run, OTHER_FAILURE, "lock the tables")

@@ -113,3 +113,31 @@ def test_replicated_changes_can_be_left_out(slot):
     """)
     assert column(slot.json()) == [1, 2]
     assert column(slot.json({"slot.stream.params": "origin=none"})) == [1]
+
+
+@pytest.mark.parametrize(
+    ("config", "sent_as"),
+    [
+        ({"column.mask.with.3.chars": "public.trips.port"}, "public.early.port"),
+        ({"column.exclude.list": "public.latest.port", **VIA_ROOT}, "public.trips.port"),
+    ],
+)
+def test_hiding_a_column_under_a_name_that_no_record_has_is_refused(
+    database, relay, config, sent_as
+):
+    database.execute(PARTITIONS)
+    relay.config |= config | {"table.exclude.list": "public.latest"}
+    assert_run_stops(relay, BAD_CONFIG, sent_as)
+    relay.config[next(iter(config))] = ".*port"
+    assert catch_up(relay) == []
+
+
+def test_identities_are_set_on_a_roots_partitions_and_only_where_published(database, relay, name):
+    database.execute(f"""
+        {TABLES} {PARTITIONS}
+        CREATE PUBLICATION {name} FOR TABLE trips, parcels WITH (publish_via_partition_root);
+    """)
+    relay.config["replica.identity.autoset.values"] = "public.(trips|hidden):FULL"
+    catch_up(relay)
+    full = database.query("SELECT relname FROM pg_class WHERE relreplident = 'f' ORDER BY 1")
+    assert full == [("early",), ("late",), ("latest",), ("trips",)]

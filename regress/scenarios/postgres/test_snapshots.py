@@ -1,7 +1,9 @@
 """The rows that exist, and how they join the stream."""
 
+import os
 from collections import Counter
 
+import psycopg
 import pytest
 
 from harness.postgres import Postgres
@@ -15,6 +17,7 @@ from scenarios.runs import (
     NEEDS_A_PERSON,
     OTHER_FAILURE,
     assert_run_stops,
+    assert_stops,
     catch_up,
     frozen,
     printed,
@@ -51,22 +54,27 @@ def test_a_killed_snapshot_goes_on_where_it_was(database, relay, threads):
 
 
 @pytest.mark.parametrize(
-    ("change", "is_resumed"),
+    ("change", "config", "is_resumed"),
     [
-        ("", True),
-        ("VACUUM FULL stock", False),
+        ("", {}, True),
+        ("", {"skip.messages.without.change": True}, False),
+        ("VACUUM FULL stock", {}, False),
         # An update could move a row behind the bound, and its event would lack the large value.
         (
             "ALTER TABLE stock ADD body text, ALTER body SET STORAGE EXTERNAL;"
             "UPDATE stock SET body = repeat('b', 9000) WHERE id = 1",
+            {},
             False,
         ),
     ],
 )
-def test_a_table_is_resumed_only_where_that_is_safe(database, relay, tmp_path, change, is_resumed):
+def test_a_table_is_resumed_only_where_that_is_safe(
+    database, relay, tmp_path, change, config, is_resumed
+):
     database.execute(f"{BOATS} {STOCK}")
     replay.kill_after(relay, STOCK_ROWS * 2 // 3, tmp_path)
     database.execute(change)
+    relay.config |= config
     counts = Counter(tables(r for r in catch_up(relay) if r.value["op"] == "r"))
     assert counts.keys() == {"stock"}
     assert (counts["stock"] < STOCK_ROWS) == is_resumed
@@ -272,3 +280,63 @@ def test_a_value_that_cannot_be_converted_stops_the_snapshot_or_is_a_dead_letter
     run = relay.catch_up(*JSON_OUTPUT)
     assert tables(printed(run)) == ["dead", "gauges", "dead"]
     assert run.stderr.count("goes to the topic dead") == 2
+
+
+def test_another_roles_function_is_not_called_in_place_of_ours(database, relay, name):
+    database.execute(f"""
+        {BOATS} CREATE ROLE {name}; CREATE SCHEMA rowcast AUTHORIZATION {name}; SET ROLE {name};
+        CREATE FUNCTION rowcast.rows(text, text, text, text, text, text) RETURNS SETOF bytea
+            AS 'SELECT NULL::bytea WHERE false' LANGUAGE sql;
+    """)
+    assert column(catch_up(relay)) == [1, 2]
+    with pytest.raises(ChildProcessError, match="must be owner"):
+        database.execute(f"SET ROLE {name}; ALTER SCHEMA rowcast RENAME TO aside")
+
+
+def test_a_cursor_that_is_replaced_between_calls_is_refused(database):
+    database.execute(f"CREATE EXTENSION rowcast; {STOCK}")
+    with database.connect() as connection:
+        connection.execute("""
+            BEGIN; DECLARE outside CURSOR FOR
+            SELECT rowcast.rows('', 'stock'::regclass, '0/0', NULL, NULL, NULL); FETCH outside
+        """)
+        [(inner,)] = connection.execute("SELECT name FROM pg_cursors WHERE name LIKE '<%'")
+        connection.execute(f'CLOSE "{inner}"; DECLARE "{inner}" CURSOR FOR SELECT 1, 2, 400000000')
+        with pytest.raises(psycopg.InternalError, match="is gone"):
+            connection.execute("FETCH ALL outside")
+
+
+def test_a_snapshot_stops_sending_once_its_slot_is_lost(database, relay, relay_slot, tmp_path):
+    database.execute(STOCK)
+    relay.config["errors.max.retries"] = 0
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDWR)
+    run = relay.launch(*JSON_OUTPUT, output=pipe)
+    os.read(reader, 1)
+    database.query("SELECT pg_terminate_backend(%s, 5000)", relay_slot.state("active_pid"))
+    with pipe.open("rb") as output:
+        os.close(reader)
+        assert output.read().count(b"\n") < STOCK_ROWS / 2
+    assert_stops(run, OTHER_FAILURE, "holds the slot")
+
+
+def test_a_row_too_large_to_repeat_for_each_marker_comes_once(database, relay):
+    database.execute("CREATE TABLE scrolls AS SELECT repeat('i', 17000000) ink")
+    assert [len(ink) for ink in column(catch_up(relay), "ink")] == [17_000_000]
+
+
+def test_more_locks_than_the_server_can_spare_are_not_taken(make_relay):
+    with Postgres({"max_locks_per_transaction": 10, "max_connections": 20}) as server:
+        database = server.database()
+        database.execute("".join(f"CREATE TABLE t{n} ();" for n in range(200)))
+        relay = make_relay(database, INITIAL, {"snapshot.max.threads": 8})
+        assert_run_stops(relay, BAD_CONFIG, "200 tables", "max_locks_per_transaction")
+
+
+def test_initial_only_between_two_runs_loses_no_delete(database, relay, tmp_path):
+    database.execute(STOCK)
+    replay.kill_after(relay, 100, tmp_path)
+    database.execute("DELETE FROM stock WHERE id = 1")
+    relay.config["snapshot.include.collection.list"] = "none"
+    catch_up(relay, "--set", "snapshot.mode=initial_only")
+    assert operations(catch_up(relay)) == ["d", "tombstone"]
