@@ -163,12 +163,12 @@ void read_bits(DatumReader *reader, Datum datum, Cell *cell, Reading *reading)
 {
     VarBit *bits = DatumGetVarBitP(datum);
     size_t size = VARBITBYTES(bits);
+    int padding = -VARBITLEN(bits) & 7;
     const unsigned char *stored = VARBITS(bits);
     unsigned char *number = arena_take(reading->arena, size);
     size_t length = 0;
     for (size_t i = 0, at = size - 1; i < size; i++, at--) {
-        number[i] =
-            (unsigned char)(((at > 0 ? stored[at - 1] << 8 : 0) | stored[at]) >> VARBITPAD(bits));
+        number[i] = (unsigned char)(((at > 0 ? stored[at - 1] << 8 : 0) | stored[at]) >> padding);
         length = number[i] ? i + 1 : length;
     }
     *cell = cell_of_bytes((Bytes){(const char *)number, length});

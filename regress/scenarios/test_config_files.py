@@ -33,7 +33,7 @@ def json_with_numbers(config):
 
 def json_with_comments(config):
     members = flat_json(config)[1:-2].replace(",\n", ", // why\n")
-    return f"// pasted\n{{ /* from\nthe wiki */{members},\n}}\n// end"
+    return f"# saved\n// pasted\n{{ /* from\nthe wiki */{members},\n}}\n// end"
 
 
 def properties(config, separator="="):

@@ -211,7 +211,7 @@ static void a_transaction_counts_the_events_that_were_sent(void **state)
     assert_true(notices_put_message(&notices, "p", bytes_of_text("m"), change, &out));
     notices_put_end(&notices, change.transaction, &out);
 
-    Frame frames[8];
+    Frame frames[8] = {0};
     const char *values[5];
     assert_int_equal(take(FRAME_RECORD, frames), COUNT_OF(values));
     for (size_t i = 0; i < COUNT_OF(values); i++)

@@ -191,13 +191,17 @@ static bool compare_keys(Pass *pass, bool *differ)
     return true;
 }
 
-/* A row that cannot be converted counts as changed, so that its failure is met. */
-static bool is_unchanged(const Pass *pass)
+/* A row that cannot be converted counts as changed, so that its failure is met. So does one whose
+ * old values are not all in the log. */
+static bool is_unchanged(const Pass *pass, const Change *change)
 {
     Encoder *encoder = pass->encoder;
     Program *const *programs = pass->plan->row_bytes;
     if (!programs[ROW_BEFORE])
         return false;
+    for (size_t i = 0; i < pass->plan->layout.table->column_count; i++)
+        if (pass->plan->column_is_read[i] && change->before[i].state == CELL_OMITTED)
+            return false;
     ProgramInput input = pass->input;
     input.on_failure = give_up;
     buffer_clear(&encoder->key);
@@ -307,7 +311,7 @@ static bool put_records(Pass *pass, const Change *change, ByteBuffer *out)
         change_recover_unavailable(plan, change);
         if (!compare_keys(pass, &key_changed))
             return false;
-        if (!key_changed && is_unchanged(pass))
+        if (!key_changed && is_unchanged(pass, change))
             return true;
     }
     RecordKind kinds[RECORDS_PER_CHANGE_MAX];

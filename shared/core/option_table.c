@@ -146,12 +146,12 @@ const OptionSpec OPTION_SPECS[] = {
     PATTERNS("snapshot.include.collection.list", snapshot.tables, "Of the captured tables, read only these, in this order."),
     TEXT("snapshot.select.statement.overrides", snapshot.overridden_tables, NULL, "A list of tables that are read with a SELECT of your own."),
     FAMILY("snapshot.select.statement.overrides.*", snapshot.statements, "That statement, under the table's name."),
-    INTEGER("snapshot.max.threads", snapshot.threads, "1", 1, 64, "Connections that read at once. They share large tables too."),
+    INTEGER("snapshot.max.threads", snapshot.threads, "1", 1, 1000, "Connections that read at once. They share large tables too."),
     CHOICE("snapshot.tables.order.by.row.count", snapshot.order, "disabled", "disabled|ascending|descending",
            "Read tables in the order of their estimated sizes."),
     CHOICE("snapshot.locking.mode", snapshot.locking, "minimal", "minimal|none|minimal_percona_no_table_locks",
            "The lock under which a snapshot starts. The last takes only the global one. `extended`, `minimal_percona` and `minimal_at_least_once` mean `minimal`.", MY),
-    INTEGER("snapshot.lock.timeout.ms", snapshot.lock_timeout_ms, "10000", 1, INT32_MAX, "The longest wait for a lock."),
+    INTEGER("snapshot.lock.timeout.ms", snapshot.lock_timeout_ms, "10000", 0, INT32_MAX, "The longest wait for a lock."),
     INTEGER("snapshot.delay.ms", snapshot.delay_ms, "0", 0, INT32_MAX, "A pause before a snapshot begins."),
 
     HEADING("Keys and masks"),
@@ -165,6 +165,7 @@ const OptionSpec OPTION_SPECS[] = {
     BOOLEAN("tombstones.on.delete", tombstones_on_delete, "true", "Follow each delete with a null value under its key.", SHAPES),
     CHOICE_SET("skipped.operations", skipped_operations, "none", "c|u|d|t",
                "A list of creates, updates, deletes and truncates to leave out, or `none`.", SHAPES, .debezium_default = "t"),
+    CHOICE("truncate.handling.mode", truncate_handling, NULL, "include|skip", "As in Debezium 1.x. It overrules `t` in that list.", SHAPES),
     BOOLEAN("skip.messages.without.change", skip_unchanged, "false",
             "Leave out an update that changes no column that is sent. It needs the whole old row.", SHAPES),
     BOOLEAN("provide.transaction.metadata", transaction_metadata, "false",
@@ -322,6 +323,7 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("database.loginTimeout", "connect.timeout.ms limits the wait"),
     IGNORED("database.socketTimeout", "source.silence.timeout.ms limits the wait"),
     IGNORED("database.tcpKeepAlive", "TCP keepalive is always on"),
+    IGNORED("snapshot.new.tables", "Debezium itself has dropped it", MY),
     IGNORED("snapshot.fetch.size", OWN_CHUNKS),
     IGNORED("snapshot.max.threads.multiplier", OWN_CHUNKS),
     IGNORED("snapshot.isolation.mode", "a snapshot always reads one consistent state", PG),
@@ -406,7 +408,8 @@ const OptionSpec OPTION_SPECS[] = {
     REFUSED("snapshot.query.mode.custom.name", NULL, JAVA_CLASS),
     REFUSED("snapshot.mode.custom.name", NULL, JAVA_CLASS),
     REFUSED("snapshot.locking.mode.custom.name", NULL, JAVA_CLASS),
-    REFUSED("post.processors", NULL, JAVA_CLASS ". For unchanged large values, log whole old rows instead of selecting them again"),
+    REFUSED("post.processors", NULL, "none can be run, not even ReselectColumnsPostProcessor yet. Remove the property and its options; "
+            "for unchanged large values, log whole old rows instead"),
     REFUSED("sourceinfo.struct.maker",
             "io.debezium.connector.postgresql.PostgresSourceInfoStructMaker|io.debezium.connector.mysql.MySqlSourceInfoStructMaker|"
             "io.debezium.connector.mariadb.MariaDbSourceInfoStructMaker", JAVA_CLASS),
@@ -425,7 +428,7 @@ const OptionSpec OPTION_SPECS[] = {
     REFUSED("database.allowPublicKeyRetrieval", "true", "the key is fetched whenever a login without TLS needs it. "
             "Remove the property, and set database.ssl.mode=verify_identity", MY),
     REFUSED("openlineage.integration.enabled", "false", "it needs OpenLineage's Java client. Remove the property"),
-    REFUSED("notification.enabled.channels", NULL, "the progress of a snapshot goes to the log. Remove the property"),
+    REFUSED("notification.enabled.channels", "log", "the progress of a snapshot goes to the log. Remove the property"),
     REFUSED("source.struct.version", "v2", "the source block of Debezium 0.9 is gone from Debezium too. Remove the property"),
 };
 
@@ -451,8 +454,6 @@ const OptionAlias OPTION_ALIASES[] = {
     {"column.blacklist", NULL, "column.exclude.list", NULL, 0},
     {"toasted.value.placeholder", NULL, "unavailable.value.placeholder", NULL, 0},
     {"heartbeat.topics.prefix", NULL, "topic.heartbeat.prefix", NULL, 0},
-    {"truncate.handling.mode", "include", "skipped.operations", "none", 0},
-    {"truncate.handling.mode", "skip", "skipped.operations", "t", 0},
     {"flush.lsn.source", "true", "lsn.flush.mode", "connector", OPTION_ONLY_POSTGRESQL},
     {"flush.lsn.source", "false", "lsn.flush.mode", "manual", OPTION_ONLY_POSTGRESQL},
     {"sanitize.field.names", "true", "field.name.adjustment.mode", "avro", 0},

@@ -440,6 +440,22 @@ static void derive_dead_letters(Parser *parser)
     }
 }
 
+static void derive_records(Parser *parser)
+{
+    Options *options = parser->options;
+    unsigned truncates = 1U << OPERATION_TRUNCATE;
+    if (options_is_given(options, &options->truncate_handling))
+        options->skipped_operations =
+            (options->skipped_operations & ~truncates) |
+            (options->truncate_handling == TRUNCATES_SKIPPED ? truncates : 0);
+    if (options->heartbeat_query && options->heartbeat_interval_ms == 0)
+        note_ignored(parser, "heartbeat.action.query", "heartbeat.interval.ms is 0");
+    if (options->database.initial_statements &&
+        !(options->heartbeat_query && options->heartbeat_interval_ms > 0))
+        note_ignored(parser, "database.initial.statements",
+                     "they run only before a heartbeat's query");
+}
+
 static void derive_snapshot(Parser *parser, SnapshotOptions *snapshot)
 {
     if (snapshot->mode != SNAPSHOT_CONFIGURATION_BASED) {
@@ -538,6 +554,7 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
     check_lists(&parser, &options->message_include, &options->message_exclude);
     derive_topics(&parser, &options->topics);
     derive_dead_letters(&parser);
+    derive_records(&parser);
     derive_snapshot(&parser, &options->snapshot);
     derive_rules(&parser);
 }

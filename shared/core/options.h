@@ -70,6 +70,8 @@ typedef enum Operation {
     OPERATION_READ,
 } Operation;
 
+typedef enum TruncateHandling { TRUNCATES_INCLUDED, TRUNCATES_SKIPPED } TruncateHandling;
+
 typedef struct DatabaseOptions {
     const char *hostname;
     int64_t port;
@@ -201,6 +203,7 @@ typedef struct Options {
 
     unsigned skipped_operations; /* a bit for each Operation */
     bool tombstones_on_delete;
+    TruncateHandling truncate_handling;
     bool skip_unchanged;
     bool transaction_metadata;
     int64_t heartbeat_interval_ms;

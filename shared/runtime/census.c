@@ -5,12 +5,13 @@
 
 #include <inttypes.h>
 
-typedef enum Level { LEVEL_SCHEMA, LEVEL_TABLE, LEVEL_COLUMN } Level;
+typedef enum Level { LEVEL_SCHEMA, LEVEL_TABLE, LEVEL_COLUMN, LEVEL_KEY } Level;
 
 typedef struct Watch {
     const PatternList *patterns;
     Level level;
     bool *matched;
+    const PatternList *tables; /* of a key */
 } Watch;
 
 struct Census {
@@ -25,9 +26,9 @@ static void watch(Arena *arena, Census *census, const PatternList *patterns, Lev
 {
     if (patterns->count == 0)
         return;
-    census->needs_columns = census->needs_columns || level == LEVEL_COLUMN;
+    census->needs_columns = census->needs_columns || level >= LEVEL_COLUMN;
     *ARENA_PUSH(arena, census->watches, census->watch_count) =
-        (Watch){patterns, level, ARENA_NEW(arena, bool, patterns->count)};
+        (Watch){patterns, level, ARENA_NEW(arena, bool, patterns->count), NULL};
 }
 
 Census *census_new(Arena *arena, const Options *options)
@@ -38,8 +39,14 @@ Census *census_new(Arena *arena, const Options *options)
     watch(arena, census, &options->schema_exclude, LEVEL_SCHEMA);
     watch(arena, census, &options->table_include, LEVEL_TABLE);
     watch(arena, census, &options->table_exclude, LEVEL_TABLE);
-    for (size_t i = 0; i < options->keys.count; i++)
-        watch(arena, census, &options->keys.items[i].tables, LEVEL_TABLE);
+    for (const TableRule *key = options->keys.items;
+         key < options->keys.items + options->keys.count; key++) {
+        watch(arena, census, &key->tables, LEVEL_TABLE);
+        for (size_t i = 0; i < key->column_count; i++) {
+            watch(arena, census, &key->columns[i], LEVEL_KEY);
+            census->watches[census->watch_count - 1].tables = &key->tables;
+        }
+    }
     for (size_t i = 0; i < options->database.identities.count; i++)
         watch(arena, census, &options->database.identities.items[i].tables, LEVEL_TABLE);
     watch(arena, census, &options->column_include, LEVEL_COLUMN);
@@ -78,6 +85,11 @@ void census_add_column(Census *census, const char *schema, const char *table, co
 {
     Arena scratch = {.allocator = HEAP};
     mark(census, LEVEL_COLUMN, arena_format(&scratch, "%s.%s.%s", schema, table, column));
+    const char *name = arena_format(&scratch, "%s.%s", schema, table);
+    for (const Watch *each = census->watches; each < census->watches + census->watch_count; each++)
+        if (each->level == LEVEL_KEY &&
+            patterns_match(each->tables, name, HEAP, &(Error){0}) == MATCH_YES)
+            patterns_mark(each->patterns, column, HEAP, each->matched);
     arena_free(&scratch);
 }
 
@@ -87,6 +99,7 @@ bool census_report(const Census *census, Error *error)
         [LEVEL_SCHEMA] = "no schema or database that has a table",
         [LEVEL_TABLE] = "no table. It must match the whole of schema.table or database.table",
         [LEVEL_COLUMN] = "no column. It must match the whole of the table's name and .column",
+        [LEVEL_KEY] = "no column of its tables, so their keys lack it",
     };
     for (const Watch *each = census->watches; each < census->watches + census->watch_count; each++)
         for (size_t i = 0; i < each->patterns->count; i++)

@@ -97,7 +97,11 @@ static bool load_file(Arena *arena, const char *path, int rank, Properties *prop
     Bytes text;
     if (!read_text(arena, path, &text, error))
         return false;
-    char first = text.data[strspn(text.data, " \t\r\n")];
+    /* JSON's parser knows no # comments, so those that head the file become spaces. */
+    char *start = (char *)text.data;
+    while (*(start += strspn(start, " \t\r\n")) == '#')
+        memset(start, ' ', strcspn(start, "\r\n"));
+    char first = *start;
     if (first == '`')
         return FAIL(error, ERROR_CONFIG, "%s starts with Markdown's ```. Remove those lines.",
                     path);

@@ -32,14 +32,15 @@ static void close_route(void *opened)
     free(route);
 }
 
-static bool open_side(const Printer *printer, const RouteSide *side, PrintedSide *opened,
-                      Error *error)
+static bool open_side(Printer *printer, const RouteSide *side, PrintedSide *opened, Error *error)
 {
     opened->encoding = side->encoding;
-    if (side->encoding == ENCODING_JSON && printer->style == PRINT_READABLE)
-        return FAIL(error, ERROR_CONFIG,
-                    "These frames hold JSON, which does not say what is a decimal or a date. Leave "
-                    "out --readable, or capture as Avro.");
+    if (side->encoding == ENCODING_JSON && printer->style == PRINT_READABLE &&
+        !printer->has_met_json) {
+        printer->has_met_json = true;
+        log_line(
+            "Records in JSON are shown as they are: only Avro says what is a decimal or a date.");
+    }
     return !side->schema.data || (opened->reader = avro_reader_new(side->schema, error));
 }
 

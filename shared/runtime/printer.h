@@ -8,6 +8,8 @@ typedef enum PrintStyle { PRINT_FRAMES, PRINT_LINES, PRINT_READABLE } PrintStyle
 
 typedef struct Printer {
     PrintStyle style;
+    bool has_met_json;
+
     FrameWalker walker;
     Writer writer;
     Arena scratch;

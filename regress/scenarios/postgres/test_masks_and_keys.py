@@ -100,3 +100,40 @@ def test_a_change_of_a_hidden_key_is_a_change(slot):
     """)
     options = {"skip.messages.without.change": True, "column.exclude.list": ".*id"}
     assert operations(slot.json(options)) == ["c", "d", "tombstone", "c"]
+
+
+def test_an_update_is_not_skipped_for_equalling_filler(database, relay):
+    database.execute("""
+        CREATE TABLE notes (id int PRIMARY KEY, edition int NOT NULL, body text);
+        CREATE UNIQUE INDEX editions ON notes (id, edition);
+        ALTER TABLE notes REPLICA IDENTITY USING INDEX editions;
+        INSERT INTO notes VALUES (1, 1, 'text');
+    """)
+    relay.config |= {"skip.messages.without.change": True, "column.exclude.list": ".*edition"}
+    catch_up(relay)
+    database.execute("UPDATE notes SET body = NULL, edition = 2")
+    assert rows(catch_up(relay)) == [{"id": 1, "body": None}]
+
+
+def test_a_misspelt_key_column_is_reported(database, relay):
+    database.execute(f"{CARDS} CREATE TABLE others (holdr text)")
+    relay.config["message.key.columns"] = "public.cards:id,holdr"
+    log = relay.catch_up("--output", "-").stderr
+    assert '"holdr" matches no column of its tables' in log
+    assert '"id"' not in log
+
+
+def test_dead_letters_among_avro_frames_can_be_shown_readable(database, relay):
+    relay.config |= {"errors.tolerance": "all", "errors.deadletterqueue.topic.name": "dead"}
+    catch_up(relay)
+    database.execute("CREATE TABLE gauges AS SELECT unnest('{NaN,1.5}'::numeric(4,1)[]) n")
+    frames = relay.catch_up("--output", "-").stdout
+    dead, live = as_records(json_lines(cat("rowcast-pg", frames, "--readable")))
+    assert (dead.topic, live.value["after"]["n"]) == ("dead", 1.5)
+
+
+def test_the_old_property_for_truncates_joins_skipped_operations(database, relay):
+    relay.config |= {"truncate.handling.mode": "include", "skipped.operations": "c,t"}
+    catch_up(relay)
+    database.execute(f"{CARDS} INSERT INTO cards VALUES (1); TRUNCATE cards")
+    assert operations(catch_up(relay)) == ["t"]
