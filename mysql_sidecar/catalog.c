@@ -235,8 +235,7 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
             arena_format(
                 arena,
                 "SELECT TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), "
-                "NULLIF(TABLE_COMMENT, ''), IFNULL(CREATE_TIME, ''), IFNULL(TABLE_ROWS, 0), "
-                "IFNULL(ENGINE, '') NOT IN ('InnoDB', 'RocksDB') FROM "
+                "NULLIF(TABLE_COMMENT, ''), IFNULL(CREATE_TIME, ''), IFNULL(TABLE_ROWS, 0) FROM "
                 "information_schema.TABLES WHERE %s AND TABLE_TYPE NOT LIKE '%%VIEW'",
                 filter),
             &table, error))
@@ -249,7 +248,6 @@ bool catalog_describe(Server *server, Arena *arena, TableName name, Description 
                                                               : TABLE_ORDINARY;
     description->charset = table.cells[0][1];
     description->comment = table.cells[0][2];
-    description->locks_whole_table = *table.cells[0][5] == '1';
     description->created = table.cells[0][3];
     description->row_estimate = strtoll(table.cells[0][4], NULL, 10);
     const char *promoted_key = NULL;

@@ -33,7 +33,6 @@ typedef struct Description {
     const char *charset;
     const char *comment;
     bool key_is_sorted; /* its index has the whole first column, in order */
-    bool locks_whole_table;
     const char *created;
     int64_t row_estimate;
 } Description;

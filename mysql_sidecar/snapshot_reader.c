@@ -128,9 +128,7 @@ static bool check_key_is_offered(const Table *table, MYSQL_RES *offered, Error *
     return true;
 }
 
-/* Each column is named, since `*` leaves out the invisible ones. An engine without transactions
- * locks its table while it is read, so the server is to put those rows aside before it waits for
- * us. */
+/* Each column is named, since `*` leaves out the invisible ones. */
 static const char *plan_query(PartReading *reading, Error *error)
 {
     Arena *arena = &reading->arena;
@@ -155,11 +153,7 @@ static const char *plan_query(PartReading *reading, Error *error)
         !offered || check_key_is_offered(reading->version->plan->layout.table, offered, error);
     mysql_free_result(offered);
     const char *list = buffer_move_to(&columns, arena).data;
-    const Description *description = reading->part->table->own;
-    return has_key ? arena_format(arena, "SELECT %s%s FROM %s",
-                                  description->locks_whole_table ? "SQL_BUFFER_RESULT " : "",
-                                  *list ? list : "1", source)
-                   : NULL;
+    return has_key ? arena_format(arena, "SELECT %s FROM %s", *list ? list : "1", source) : NULL;
 }
 
 static void hold_row(PartReading *reading, MYSQL_ROW row, const unsigned long *lengths)

@@ -34,13 +34,12 @@ SAMPLES = {
     "slot.stream.params": "origin=none",
 }
 
-SNAPSHOTS_AND_SIGNALS = (
-    r"snapshot\.mode=(?!no_data).*|signal\..*|notification\.enabled\.channels=.*"
-)
+NOT_YET = r"signal\..*|notification\.enabled\.channels=.*|post\.processors=1"
+NEEDING_ANOTHER_PROPERTY = r"snapshot\.(mode=configuration_based|select\.statement\.overrides=1)"
 JAVA_OR_ANOTHER_SYSTEM = (
-    r"(converters|post\.processors|sourceinfo\.struct\.maker|transaction\.metadata\.factory"
+    r"(converters|sourceinfo\.struct\.maker|transaction\.metadata\.factory"
     r"|topic\.naming\.strategy|database\.sslfactory|database\.ssl\.(key|trust)store.*)=1"
-    r"|openlineage\.integration\.enabled=true"
+    r"|openlineage\.integration\.enabled=true|snapshot\..*mode(=custom|\.custom\.name=1)"
 )
 
 
@@ -72,7 +71,7 @@ def declared_settings(connect, connector):
 
 
 @pytest.mark.parametrize("connector", PROGRAMS, ids=lambda name: name.rpartition(".")[2])
-def test_only_snapshots_signals_and_what_needs_java_are_refused(connector, connect, tmp_path):
+def test_each_property_is_known_and_few_are_refused(connector, connect, tmp_path):
     config = tmp_path / "config.json"
     required = ("database.hostname", "database.user", "database.dbname", "topic.prefix")
     settings = {"connector.class": connector, "snapshot.mode": "no_data"}
@@ -91,7 +90,7 @@ def test_only_snapshots_signals_and_what_needs_java_are_refused(connector, conne
     answers = {s: mistakes("--set", s) for s in declared_settings(connect, connector)}
     assert "decimal.handling.mode=double" in answers, "the worker no longer lists choices"
     assert answers["post.processors=1"], "a refusal goes unseen"
-    may_be_refused = re.compile(f"{SNAPSHOTS_AND_SIGNALS}|{JAVA_OR_ANOTHER_SYSTEM}")
+    may_be_refused = re.compile(f"{NOT_YET}|{NEEDING_ANOTHER_PROPERTY}|{JAVA_OR_ANOTHER_SYSTEM}")
     wrong = [
         f"{setting}: {line}"
         for setting, lines in answers.items()

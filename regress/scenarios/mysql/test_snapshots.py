@@ -1,7 +1,7 @@
 """The rows that exist, and how they join the binlog."""
 
 import contextlib
-import os
+
 import time
 from collections import Counter
 
@@ -272,24 +272,6 @@ def test_the_servers_limits_do_not_end_a_slow_snapshot(source, relay):
     limit = ("max_statement_time", 0.5) if source.is_mariadb else ("max_execution_time", 500)
     with global_setting(source, *limit):
         assert column(catch_up(relay)) == [1, 2]
-
-
-@on_mysql
-def test_a_table_without_transactions_is_free_while_the_destination_stalls(source, relay, tmp_path):
-    source.execute(f"""
-        CREATE TABLE old (n int, t text) ENGINE MyISAM;
-        INSERT INTO old SELECT n, REPEAT('x', 9000) FROM {numbers(4000)};
-    """)
-    os.mkfifo(pipe := tmp_path / "pipe")
-    reader = os.open(pipe, os.O_RDWR)
-    run = relay.launch(*JSON_OUTPUT, output=pipe)
-    os.read(reader, 1)
-    assert (
-        source.value("SET lock_wait_timeout = 5; DELETE FROM old WHERE n = 1; SELECT ROW_COUNT()")
-        == 1
-    )
-    run.kill()
-    os.close(reader)
 
 
 @on_mysql
