@@ -4,7 +4,7 @@ import contextlib
 import random
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from harness.mysql_database import MySqlDatabase
@@ -17,30 +17,38 @@ Database = PostgresDatabase | MySqlDatabase
 
 
 @contextlib.contextmanager
-def counting_up(database: Database) -> Iterator[None]:
+def writing(database: Database, pause: float, next_statement: Callable[[], str]) -> Iterator[None]:
+    """Runs statements in another thread until the block ends."""
+    done = threading.Event()
+
+    def write() -> None:
+        with database.connect() as connection, connection.cursor() as cursor:
+            while not done.wait(pause):
+                cursor.execute(next_statement())
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(write)
+        try:
+            yield
+        finally:
+            done.set()
+        writer.result()
+
+
+def counting_up(database: Database) -> contextlib.AbstractContextManager[None]:
     """Raises random counters by one, in transactions of all sizes, until the block ends."""
     zeros = ", ".join(f"({key}, 0)" for key in range(COUNTERS))
     database.execute(f"""
         CREATE TABLE counters (id int PRIMARY KEY, n int);
         INSERT INTO counters VALUES {zeros};
     """)
-    done = threading.Event()
+    chance = random.Random(2)
 
-    def write() -> None:
-        chance = random.Random(2)
-        with database.connect() as connection, connection.cursor() as cursor:
-            while not done.wait(0.002):
-                chosen = chance.sample(range(COUNTERS), chance.randint(1, COUNTERS))
-                keys = ", ".join(map(str, chosen))
-                cursor.execute(f"UPDATE counters SET n = n + 1 WHERE id IN ({keys})")
+    def next_statement() -> str:
+        keys = ", ".join(map(str, chance.sample(range(COUNTERS), chance.randint(1, COUNTERS))))
+        return f"UPDATE counters SET n = n + 1 WHERE id IN ({keys})"
 
-    with ThreadPoolExecutor() as pool:
-        writing = pool.submit(write)
-        try:
-            yield
-        finally:
-            done.set()
-        writing.result()
+    return writing(database, 0.002, next_statement)
 
 
 def assert_counted_in_order(database: Database, records: list[Record]) -> None:

@@ -1,58 +1,43 @@
 """Random writes to a table, and the copy that a consumer would build from the records."""
 
-import contextlib
+import itertools
 import os
 import random
-import threading
 import time
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from harness.relay import Relay
 from harness.topics import Record
 from scenarios.events import operations
 from scenarios.frames import decode_records, frames_of_kind
-from scenarios.load import Database
+from scenarios.load import Database, writing
 from scenarios.runs import JSON_OUTPUT, catch_up, printed
 
 # Each change gives its row a version that no row had, so that a change sent twice shows.
 CREATE = "CREATE TABLE stock (id int PRIMARY KEY, version int NOT NULL, pad varchar(400));"
 
 
-@contextlib.contextmanager
-def churning(database: Database, row_count: int, seed: int) -> Iterator[None]:
+def churning(database: Database, row_count: int, seed: int) -> AbstractContextManager[None]:
     """Inserts, updates, deletes and changes keys in `stock`, which has the ids from 1."""
-    done = threading.Event()
+    chance = random.Random(seed)
+    versions = itertools.count(1)
 
-    def write() -> None:
-        chance = random.Random(seed)
-        version = 0
-        with database.connect() as connection, connection.cursor() as cursor:
-            while not done.wait(0.001):
-                version += 1
-                old, new = (
-                    chance.randint(1, row_count),
-                    chance.choice([-version, row_count + version]),
-                )
-                cursor.execute(
-                    chance.choice(
-                        [
-                            f"INSERT INTO stock VALUES ({new}, {version}, NULL)",
-                            f"UPDATE stock SET version = {version} WHERE id = {old}",
-                            f"UPDATE stock SET version = {version}, id = {new} WHERE id = {old}",
-                            f"DELETE FROM stock WHERE id = {old}",
-                        ]
-                    )
-                )
+    def next_statement() -> str:
+        version = next(versions)
+        old = chance.randint(1, row_count)
+        new = chance.choice([-version, row_count + version])
+        return chance.choice(
+            [
+                f"INSERT INTO stock VALUES ({new}, {version}, NULL)",
+                f"UPDATE stock SET version = {version} WHERE id = {old}",
+                f"UPDATE stock SET version = {version}, id = {new} WHERE id = {old}",
+                f"DELETE FROM stock WHERE id = {old}",
+            ]
+        )
 
-    with ThreadPoolExecutor() as pool:
-        writing = pool.submit(write)
-        try:
-            yield
-        finally:
-            done.set()
-        writing.result()
+    return writing(database, 0.001, next_statement)
 
 
 def assert_replay_equals_table(database: Database, records: Iterable[Record]) -> None:

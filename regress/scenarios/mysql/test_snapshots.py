@@ -1,7 +1,6 @@
 """The rows that exist, and how they join the binlog."""
 
 import contextlib
-
 import time
 from collections import Counter
 
