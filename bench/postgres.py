@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import struct
 import tempfile
 from collections.abc import Callable
@@ -82,9 +83,11 @@ def _write_rows(database: PostgresDatabase, workload: Workload, rows: int) -> No
 def _copy(database: PostgresDatabase) -> Drain:
     statement = f"COPY {_TABLE} TO STDOUT (FORMAT binary)"
     command: Command = [database.bindir / "psql", "--no-psqlrc", f"--command={statement}"]
-    # A row opens with its number of columns, and the length of its first.
-    opening = struct.pack(">HI", 10, 8)
-    return lambda _: time_command(command, database.env, lambda f: f.read_bytes().count(opening))
+    # A row opens with its number of columns, its id, and the length of the next value.
+    opening = re.compile(rb"\0\x0a\0\0\0\x08.{8}\0\0\0\x04", re.DOTALL)
+    return lambda _: time_command(
+        command, database.env, lambda file: len(opening.findall(file.read_bytes()))
+    )
 
 
 def _recvlogical(
