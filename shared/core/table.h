@@ -78,21 +78,20 @@ typedef struct Column {
     const char *name;
     ColumnType type;
     bool nullable;
-    bool is_duration;  /* a time that may be negative or pass a day */
-    int32_t precision; /* of a decimal, where 0 is unconstrained; or a number of bits */
-    int32_t scale;     /* digits after the point, of a decimal or of seconds */
+    bool is_duration; /* a time that may be negative or pass a day */
+    bool is_unknown_to_debezium;
+    bool has_debezium_placeholder; /* of an element: Debezium can mark its array as unavailable */
+    int32_t precision;             /* of a decimal, where 0 is unconstrained; or a number of bits */
+    int32_t scale;                 /* digits after the point, of a decimal or of seconds */
     const char *const *labels;
     size_t label_count;
+    Conversion conversion;
     DefaultKind default_kind;
     Cell default_value;
     DeclaredType declared;
     const struct Column *element;
     const Cell *zero; /* what stands for a value that is left out, where a zeroed cell does not */
-
     const Cell *fallback; /* for a zero date, with CONVERSION_ZERO_DATE */
-    Conversion conversion;
-    bool is_unknown_to_debezium;
-    bool has_debezium_placeholder; /* of an element: Debezium can mark its array as unavailable */
 } Column;
 
 typedef struct Table {
