@@ -3,6 +3,7 @@
 #include "event.h"
 #include "runtime/system.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -186,6 +187,13 @@ bool client_execute(MYSQL *client, const char *task, const char *query, Error *e
     bool done = client_query(client, &arena, task, query, &rows, error);
     arena_free(&arena);
     return done;
+}
+
+void client_end_thread(MYSQL *client, unsigned long thread)
+{
+    char query[sizeof "KILL 18446744073709551615"];
+    snprintf(query, sizeof query, "KILL %lu", thread);
+    mysql_query(client, query);
 }
 
 bool client_is_lost(MYSQL *client)

@@ -37,6 +37,10 @@ bool client_query(MYSQL *client, Arena *arena, const char *task, const char *que
                   Error *error);
 bool client_execute(MYSQL *client, const char *task, const char *query, Error *error);
 
+/* Ends another connection, as far as it can. The server goes on with a statement whose client has
+ * left, and keeps its locks. */
+void client_end_thread(MYSQL *client, unsigned long thread);
+
 /* Whether the last failure was of the connection, and not the server's answer. */
 bool client_is_lost(MYSQL *client);
 

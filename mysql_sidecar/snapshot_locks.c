@@ -1,9 +1,6 @@
 #include "snapshot_locks.h"
 
-#include "core/digits.h"
 #include "runtime/system.h"
-
-#include <stdio.h>
 
 enum { DATABASE_DENIED = 1044, ACCESS_DENIED = 1045, TABLE_DENIED = 1142, PRIVILEGE_NEEDED = 1227 };
 
@@ -17,10 +14,7 @@ static Match try_lock(Locks *locks, const char *task, const char *statement, boo
                  number == PRIVILEGE_NEEDED;
     if (!client_is_lost(locks->client))
         return MATCH_NO;
-    /* We gave up, but the server goes on waiting, with the locks that it has so far. */
-    char kill[sizeof "KILL " + INTEGER_TEXT_MAX];
-    snprintf(kill, sizeof kill, "KILL %lu", locks->thread);
-    client_execute(locks->server->client, task, kill, &(Error){0});
+    client_end_thread(locks->server->client, locks->thread);
     locks_close(locks);
     error_set(error, ERROR_TRANSIENT, "Cannot %s: the server did not grant that in time.", task);
     return MATCH_NO;

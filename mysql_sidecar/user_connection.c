@@ -2,17 +2,12 @@
 
 #include "runtime/system.h"
 
-#include <stdio.h>
-
-/* The server goes on with a statement whose client has left. */
 static void end_thread(const DatabaseOptions *options, unsigned long thread)
 {
-    char query[sizeof "KILL 18446744073709551615"];
-    snprintf(query, sizeof query, "KILL %lu", thread);
     MYSQL *client = client_open(options, &(Error){0});
     if (!client)
         return;
-    mysql_query(client, query);
+    client_end_thread(client, thread);
     mysql_close(client);
 }
 
