@@ -21,13 +21,12 @@ typedef struct Advice {
 #define NAME_ADVICE ""
 #endif
 
-/* Any other failure may pass. */
+enum { ACCESS_DENIED = 1045 };
+
+/* Any other failure may pass, unless it is for want of a privilege. */
 static const Advice ADVICE[] = {
-    {1044, ERROR_CONFIG, GRANT_ADVICE},
-    {1045, ERROR_CONFIG, "Check database.user and database.password. " GRANT_ADVICE},
+    {ACCESS_DENIED, ERROR_CONFIG, "Check database.user and database.password. " GRANT_ADVICE},
     {1130, ERROR_CONFIG, "Let the user connect from this host."},
-    {1142, ERROR_CONFIG, GRANT_ADVICE},
-    {1227, ERROR_CONFIG, GRANT_ADVICE},
     {1698, ERROR_CONFIG, "Check database.user and database.password."},
     {2002, ERROR_TRANSIENT,
      "Check database.hostname and database.port, and that the server is running."},
@@ -39,9 +38,23 @@ static const Advice ADVICE[] = {
     {3159, ERROR_CONFIG, "Set database.ssl.mode=required."},
 };
 
+bool client_is_denied(MYSQL *client)
+{
+    enum {
+        DATABASE_DENIED = 1044,
+        TABLE_DENIED = 1142,
+        COLUMN_DENIED = 1143,
+        PRIVILEGE_NEEDED = 1227
+    };
+    unsigned number = mysql_errno(client);
+    return number == DATABASE_DENIED || number == ACCESS_DENIED || number == TABLE_DENIED ||
+           number == COLUMN_DENIED || number == PRIVILEGE_NEEDED;
+}
+
 void client_explain(MYSQL *client, const char *task, Error *error)
 {
-    Advice advice = {0, ERROR_TRANSIENT, ""};
+    Advice advice = client_is_denied(client) ? (Advice){0, ERROR_CONFIG, GRANT_ADVICE}
+                                             : (Advice){0, ERROR_TRANSIENT, ""};
     for (size_t i = 0; i < COUNT_OF(ADVICE); i++)
         if (ADVICE[i].number == mysql_errno(client))
             advice = ADVICE[i];

@@ -44,6 +44,9 @@ void client_end_thread(MYSQL *client, unsigned long thread);
 /* Whether the last failure was of the connection, and not the server's answer. */
 bool client_is_lost(MYSQL *client);
 
+/* Whether the last failure was for want of a privilege. */
+bool client_is_denied(MYSQL *client);
+
 /* With its quotes. */
 const char *client_literal(MYSQL *client, Arena *arena, const char *text);
 

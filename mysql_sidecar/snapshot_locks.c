@@ -2,16 +2,12 @@
 
 #include "runtime/system.h"
 
-enum { DATABASE_DENIED = 1044, ACCESS_DENIED = 1045, TABLE_DENIED = 1142, PRIVILEGE_NEEDED = 1227 };
-
 static Match try_lock(Locks *locks, const char *task, const char *statement, bool *is_denied,
                       Error *error)
 {
     if (client_execute(locks->client, task, statement, error))
         return MATCH_YES;
-    unsigned number = mysql_errno(locks->client);
-    *is_denied = number == DATABASE_DENIED || number == ACCESS_DENIED || number == TABLE_DENIED ||
-                 number == PRIVILEGE_NEEDED;
+    *is_denied = client_is_denied(locks->client);
     if (!client_is_lost(locks->client))
         return MATCH_NO;
     client_end_thread(locks->server->client, locks->thread);

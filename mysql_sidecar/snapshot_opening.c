@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum { PAUSE_MILLIS = 250, SETTLE_MILLIS = 1000, ALIGN_TRIES = 200 };
-enum { DATABASE_DENIED = 1044, TABLE_DENIED = 1142, COLUMN_DENIED = 1143 };
 
 static const char TASK[] = "open the snapshot";
 
@@ -157,8 +156,7 @@ static Match hold_table(const Opening *opening, size_t index, Error *error)
         MYSQL *client = client_of(opening, reader);
         if (client_execute(client, task, query, error))
             continue;
-        unsigned number = mysql_errno(client);
-        if (number != DATABASE_DENIED && number != TABLE_DENIED && number != COLUMN_DENIED)
+        if (!client_is_denied(client))
             return client_is_lost(client) ? MATCH_FAILED : MATCH_NO;
         error_set(error, ERROR_CONFIG,
                   "A snapshot needs SELECT on all of the table %s. Grant it, or leave the table "
