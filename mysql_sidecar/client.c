@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 typedef struct Advice {
@@ -27,6 +28,7 @@ enum { ACCESS_DENIED = 1045 };
 static const Advice ADVICE[] = {
     {ACCESS_DENIED, ERROR_CONFIG, "Check database.user and database.password. " GRANT_ADVICE},
     {1130, ERROR_CONFIG, "Let the user connect from this host."},
+    {1461, ERROR_TRANSIENT, "Raise that setting: each thread of a snapshot prepares a statement."},
     {1698, ERROR_CONFIG, "Check database.user and database.password."},
     {2002, ERROR_TRANSIENT,
      "Check database.hostname and database.port, and that the server is running."},
@@ -161,13 +163,23 @@ MYSQL *client_open(const DatabaseOptions *options, Error *error)
     return client_open_waiting(options, options->silence_timeout_ms, error);
 }
 
-int client_duplicate_socket(MYSQL *client)
+static int socket_of(MYSQL *client)
 {
 #ifdef WITH_MARIADB_CONNECTOR
-    return dup(mysql_get_socket(client));
+    return mysql_get_socket(client);
 #else
-    return dup(client->net.fd);
+    return client->net.vio ? client->net.fd : -1;
 #endif
+}
+
+int client_duplicate_socket(MYSQL *client)
+{
+    return dup(socket_of(client));
+}
+
+void client_hang_up(MYSQL *client)
+{
+    shutdown(socket_of(client), SHUT_RDWR);
 }
 
 bool client_is_mariadb(MYSQL *client)

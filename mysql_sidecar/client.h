@@ -26,6 +26,9 @@ bool client_is_mariadb(MYSQL *client);
 /* For another thread to shut down. The library closes its own when the connection is lost. */
 int client_duplicate_socket(MYSQL *client);
 
+/* Only mysql_close() is left to do. */
+void client_hang_up(MYSQL *client);
+
 typedef struct Rows {
     size_t count;
     const char *(*cells)[8]; /* NULL for NULL */

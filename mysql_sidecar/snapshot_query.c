@@ -3,9 +3,13 @@
 #include "tokenizer.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 /* The most that a reader does again after a crash. */
 enum { ROWS_PER_PART = 50000 };
+
+/* With wider gaps in a key, ranges of its numbers would make too many parts. */
+enum { DENSE_NUMBERS_PER_ROW = 10 };
 
 static bool is_any_of(const DescribedColumn *column, const char *names)
 {
@@ -65,12 +69,27 @@ const char *snapshot_query_bound(Arena *arena, const Part *part)
                         name, ROWS_PER_PART - 1);
 }
 
-/* By itself the server prints six digits of a FLOAT, only the declared ones of a DOUBLE(M,D), and
- * two of a YEAR(2). */
+/* The 0.0 makes the difference a decimal, which cannot overflow. */
+const char *snapshot_query_dense_bound(Arena *arena, const Part *part)
+{
+    const Description *description = part->table->own;
+    const DescribedColumn *column = snapshot_query_split_column(description);
+    if (description->key_count > 1 || !is_integer(column))
+        return NULL;
+    const char *name = name_quoted(arena, column->name);
+    return arena_format(arena,
+                        "SELECT IF(span < %d, NULL, low + %d) FROM (SELECT MIN(%s) AS low, MAX(%s) "
+                        "+ 0.0 - MIN(%s) AS span FROM %s) AS ends WHERE span < %d + %d * %" PRId64,
+                        ROWS_PER_PART, ROWS_PER_PART - 1, name, name, name,
+                        snapshot_query_source(arena, part), ROWS_PER_PART, DENSE_NUMBERS_PER_ROW,
+                        description->row_estimate);
+}
+
+/* By itself the server gives two digits of a YEAR(2). MariaDB's connector knows no vectors. */
 const char *snapshot_query_column(Arena *arena, const DescribedColumn *column)
 {
     const char *name = name_quoted(arena, column->name);
-    return is_any_of(column, "float double")      ? arena_format(arena, "%s * 1e0", name)
+    return is_any_of(column, "vector")            ? arena_format(arena, "CAST(%s AS BINARY)", name)
            : strcmp(column->type, "year(2)") == 0 ? arena_format(arena, "YEAR(%s)", name)
                                                   : name;
 }

@@ -2,28 +2,20 @@
 
 #include "declaration.h"
 #include "runtime/system.h"
+#include "selected_rows.h"
 #include "snapshot_query.h"
 #include "source_block.h"
-#include "value_text.h"
 
 #include <strings.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-static const Cell NOT_OF_ITS_TYPE = {
-    CELL_UNREADABLE, .reason = "the snapshot's SELECT gave what is no value of its type. Set "
-                               "event.converting.failure.handling.mode=warn to send NULL"};
 
 typedef struct PartReading {
     const Reader *reader;
     const Part *part;
     Arena arena;
     TableVersion *version;
-    size_t *selected; /* the table's column for each of the result's */
-    size_t selected_count;
-
-    /* A row waits here until it shows whether another follows. */
-    Arena row_arena;
+    Select select;
     Encoder encoder;
     SourceBlock source;
     PartWriter writer;
@@ -80,33 +72,18 @@ bool snapshot_reader_split(void *reader, Part *part, Arena *arena, Error *error)
 {
     if (!snapshot_query_split_column(part->table->own))
         return true;
+    MYSQL *client = ((Reader *)reader)->client;
     Arena scratch = {.allocator = HEAP};
-    Rows rows;
-    bool read = client_query(((Reader *)reader)->client, &scratch, task_of(&scratch, part),
-                             snapshot_query_bound(&scratch, part), &rows, error);
-    part->to = rows.count > 0 ? arena_copy_text(arena, rows.cells[0][0]) : NULL;
+    const char *task = task_of(&scratch, part);
+    const char *quick = snapshot_query_dense_bound(&scratch, part);
+    Rows rows = {0};
+    bool read =
+        (!quick || client_query(client, &scratch, task, quick, &rows, error)) &&
+        (rows.count > 0 ||
+         client_query(client, &scratch, task, snapshot_query_bound(&scratch, part), &rows, error));
+    part->to = rows.count > 0 && rows.cells[0][0] ? arena_copy_text(arena, rows.cells[0][0]) : NULL;
     arena_free(&scratch);
     return read;
-}
-
-static bool explain(PartReading *reading, Error *error)
-{
-    MYSQL *client = reading->reader->client;
-    client_explain(client, task_of(&reading->arena, reading->part), error);
-    /* The class of syntax errors and unknown names. */
-    if (reading->part->table->statement && strncmp(mysql_sqlstate(client), "42", 2) == 0)
-        error_add(error, ERROR_CONFIG,
-                  "Check its statement in snapshot.select.statement.overrides.");
-    return false;
-}
-
-static MYSQL_RES *run(PartReading *reading, const char *query, Error *error)
-{
-    MYSQL *client = reading->reader->client;
-    MYSQL_RES *result = mysql_query(client, query) == 0 ? mysql_use_result(client) : NULL;
-    if (!result)
-        explain(reading, error);
-    return result;
 }
 
 static bool has_field(MYSQL_RES *result, const char *name)
@@ -128,48 +105,49 @@ static bool check_key_is_offered(const Table *table, MYSQL_RES *offered, Error *
     return true;
 }
 
+/* The columns of the user's statement. */
+static MYSQL_RES *find_offered(PartReading *reading, const char *source, Error *error)
+{
+    MYSQL *client = reading->reader->client;
+    const char *query = arena_format(&reading->arena, "SELECT * FROM %s LIMIT 0", source);
+    MYSQL_RES *result = mysql_query(client, query) == 0 ? mysql_store_result(client) : NULL;
+    if (result)
+        return result;
+    client_explain(client, reading->select.task, error);
+    /* The class of syntax errors and unknown names. */
+    if (strncmp(mysql_sqlstate(client), "42", 2) == 0)
+        error_add(error, ERROR_CONFIG,
+                  "Check its statement in snapshot.select.statement.overrides.");
+    return NULL;
+}
+
 /* Each column is named, since `*` leaves out the invisible ones. */
-static const char *plan_query(PartReading *reading, Error *error)
+static bool plan_select(PartReading *reading, Error *error)
 {
     Arena *arena = &reading->arena;
-    const Table *table = &reading->version->table;
+    Select *select = &reading->select;
+    TableVersion *version = reading->version;
     const char *source = snapshot_query_source(arena, reading->part);
     MYSQL_RES *offered = NULL;
-    if (reading->part->table->statement &&
-        !(offered = run(reading, arena_format(arena, "SELECT * FROM %s LIMIT 0", source), error)))
-        return NULL;
+    if (reading->part->table->statement && !(offered = find_offered(reading, source, error)))
+        return false;
     ByteBuffer columns = {.allocator = HEAP};
-    for (size_t i = 0; i < table->column_count; i++) {
-        const char *name = table->columns[i].name;
-        reading->version->after[i].state = CELL_OMITTED;
-        if (!reading->version->plan->column_is_read[i] || (offered && !has_field(offered, name)))
+    for (size_t i = 0; i < version->table.column_count; i++) {
+        const char *name = version->table.columns[i].name;
+        version->after[i].state = CELL_OMITTED;
+        if (!version->plan->column_is_read[i] || (offered && !has_field(offered, name)))
             continue;
-        *ARENA_PUSH(arena, reading->selected, reading->selected_count) = i;
+        *ARENA_PUSH(arena, select->columns, select->column_count) =
+            (SelectedColumn){&version->columns[i], &version->after[i]};
         buffer_format(
             &columns, "%s%s", columns.length ? ", " : "",
             snapshot_query_column(arena, description_find(reading->part->table->own, name)));
     }
-    bool has_key =
-        !offered || check_key_is_offered(reading->version->plan->layout.table, offered, error);
+    bool has_key = !offered || check_key_is_offered(version->plan->layout.table, offered, error);
     mysql_free_result(offered);
     const char *list = buffer_move_to(&columns, arena).data;
-    return has_key ? arena_format(arena, "SELECT %s FROM %s", *list ? list : "1", source) : NULL;
-}
-
-static void hold_row(PartReading *reading, MYSQL_ROW row, const unsigned long *lengths)
-{
-    Arena *arena = &reading->row_arena;
-    arena_reset(arena);
-    for (size_t i = 0; i < reading->selected_count; i++) {
-        size_t index = reading->selected[i];
-        Cell *cell = &reading->version->after[index];
-        if (!row[i])
-            cell->state = CELL_NULL;
-        else if (!value_text_read(&reading->version->columns[index],
-                                  (Bytes){arena_copy(arena, row[i], lengths[i]), lengths[i]}, cell,
-                                  arena))
-            *cell = NOT_OF_ITS_TYPE;
-    }
+    select->text = arena_format(arena, "SELECT %s FROM %s", *list ? list : "1", source);
+    return has_key;
 }
 
 static bool hand_on(PartReading *reading)
@@ -179,19 +157,12 @@ static bool hand_on(PartReading *reading)
     return !message.bytes.data || reading->handle(reading->context, message);
 }
 
-static bool put_rows(PartReading *reading, MYSQL_RES *result, Error *error)
+static bool put_row(void *context, bool is_last, Error *error)
 {
+    PartReading *reading = context;
     Change change = {.after = reading->version->after, .source = reading->source.cells};
-    for (MYSQL_ROW row = mysql_fetch_row(result); row;) {
-        hold_row(reading, row, mysql_fetch_lengths(result));
-        row = mysql_fetch_row(result);
-        if (!row && mysql_errno(reading->reader->client))
-            break;
-        if ((part_writer_is_due(&reading->writer, !row) && !hand_on(reading)) ||
-            !part_writer_put(&reading->writer, change, !row, error))
-            return false;
-    }
-    return mysql_errno(reading->reader->client) ? explain(reading, error) : hand_on(reading);
+    return (!part_writer_is_due(&reading->writer, is_last) || hand_on(reading)) &&
+           part_writer_put(&reading->writer, change, is_last, error);
 }
 
 static bool read_part(PartReading *reading, Error *error)
@@ -202,36 +173,25 @@ static bool read_part(PartReading *reading, Error *error)
     reading->version =
         table_version_new(&reading->arena, &context, (TableName){table->schema, table->name},
                           declaration_as_map(&reading->arena, table->own), table->own, error);
-    const char *query = reading->version ? plan_query(reading, error) : NULL;
-    MYSQL_RES *result = query ? run(reading, query, error) : NULL;
-    if (!result)
+    reading->select.task = task_of(&reading->arena, reading->part);
+    if (!reading->version || !plan_select(reading, error))
         return false;
     reading->writer.plan = reading->version->plan;
     source_block_for_snapshot(&reading->source, reading->reader->place, &reading->encoder);
-    bool read = put_rows(reading, result, error);
-    /* Freeing the result would read the rest of it. */
-    if (!read)
-        shutdown(reading->reader->socket, SHUT_RDWR);
-    mysql_free_result(result);
-    return read;
+    return selected_rows_read(reading->reader->client, &reading->select, put_row, reading, error) &&
+           hand_on(reading);
 }
 
 bool snapshot_reader_read(void *own, const Part *part, PartHandler *handle, void *context,
                           Error *error)
 {
     const Reader *reader = own;
-    PartReading reading = {reader,
-                           part,
-                           {.allocator = HEAP},
-                           .row_arena.allocator = HEAP,
-                           .handle = handle,
-                           .context = context};
+    PartReading reading = {reader, part, {.allocator = HEAP}, .handle = handle, .context = context};
     encoder_init(&reading.encoder, HEAP, *reader->context.planner, false, log_text);
     reading.writer = (PartWriter){&reading.encoder, .message.allocator = HEAP};
     bool read = read_part(&reading, error);
     buffer_free(&reading.writer.message);
     encoder_free(&reading.encoder);
-    arena_free(&reading.row_arena);
     arena_free(&reading.arena);
     return read;
 }

@@ -76,20 +76,30 @@ static bool parse_real(const char *text, Cell *cell)
     return !*end;
 }
 
+size_t value_integer_size(ColumnType type)
+{
+    switch (type) {
+    case COLUMN_INT8:
+        return sizeof(int8_t);
+    case COLUMN_INT16:
+    case COLUMN_YEAR:
+        return sizeof(int16_t);
+    case COLUMN_INT32:
+        return sizeof(int32_t);
+    case COLUMN_INT64:
+    case COLUMN_UINT64:
+        return sizeof(int64_t);
+    default:
+        return 0;
+    }
+}
+
 bool value_text_read(const Column *column, Bytes text, Cell *cell, Arena *arena)
 {
     *cell = cell_of_bytes(text);
+    if (value_integer_size(column->type))
+        return parse_integer(text.data, value_integer_size(column->type), cell);
     switch (column->type) {
-    case COLUMN_INT8:
-        return parse_integer(text.data, sizeof(int8_t), cell);
-    case COLUMN_INT16:
-    case COLUMN_YEAR:
-        return parse_integer(text.data, sizeof(int16_t), cell);
-    case COLUMN_INT32:
-        return parse_integer(text.data, sizeof(int32_t), cell);
-    case COLUMN_INT64:
-    case COLUMN_UINT64:
-        return parse_integer(text.data, sizeof(int64_t), cell);
     case COLUMN_FLOAT32:
     case COLUMN_FLOAT64:
         return parse_real(text.data, cell);

@@ -22,6 +22,7 @@ from scenarios.mysql.servers import (
 from scenarios.runs import (
     BAD_CONFIG,
     JSON_OUTPUT,
+    NEEDS_A_PERSON,
     OTHER_FAILURE,
     assert_run_stops,
     assert_stops,
@@ -123,22 +124,47 @@ def test_parts_of_any_key_give_each_row_once(source, relay, key, value):
 
 
 @on_both_flavors
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [
+        ("int", [-50_000, -1, 0, 1]),
+        ("bigint", [-(2**63), 0, 2**63 - 1]),
+        ("bigint unsigned", [2**64 - 50_002, 2**64 - 3, 2**64 - 2, 2**64 - 1]),
+    ],
+)
+def test_ranges_of_an_integer_key_give_each_row_once(source, relay, key, values):
+    listed = ", ".join(f"({value}, {n})" for n, value in enumerate(values))
+    source.execute(f"""
+        CREATE TABLE tags (tag {key} PRIMARY KEY, n int); INSERT INTO tags VALUES {listed};
+        ANALYZE TABLE tags;
+    """)
+    relay.config["bigint.unsigned.handling.mode"] = "precise"
+    assert column(catch_up(relay), "n") == list(range(len(values)))
+
+
+@only_on("mysql", "mysql9", "mariadb")
 @pytest.mark.usefixtures("either_library")
 def test_values_that_select_shows_otherwise_equal_the_streams(source, relay):
     relay.config["snapshot.mode"] = "no_data"
     relay.catch_up_as_json()
     old_year = "year(2)" if source.is_mariadb else "year"
+    has_vectors = source.value("SELECT version() LIKE '9.%'")
     source.execute(rf"""
         SET sql_mode = '';
         CREATE TABLE odd (
             id int PRIMARY KEY, f float, g float(7,2), d double(9,3), hid int INVISIBLE DEFAULT 7,
             padded decimal(8,2) zerofill, z int zerofill, twice int AS (id * 2), y {old_year},
-            day date, moment timestamp(3) NULL, e enum('a'), j json, `a``b` char(3));
+            day date, moment timestamp(3) NULL, e enum('a'), j json, `a``b` char(3),
+            span time(6), big bigint unsigned, body longtext,
+            v {"vector(2)" if has_vectors else "blob"});
         INSERT INTO odd (id, f, g, d, padded, z, y, day, moment, e, j, `a``b`) VALUES
             (1, 1.2345678, 1.11, 1.001, 1.5, 4, 1999, '0000-00-00', 0, 'none',
              '{{"a b": [1e300, 1e-5, 12345678.5, 1e8, -0.0, "\\u001f\\\\u00e9 \\" ,"]}}', 'x '),
             (2, 16777217, -0.01, 0, 0, 0, 2069, '2020-02-00', '2038-01-19 03:14:07.999', 'a',
              JSON_ARRAY(1.50, 0.00010, 12345678901234567890.123, TIME '10:00:00'), '');
+        INSERT INTO odd (id, span, big, body, v) VALUES
+            (3, '-838:59:58.999999', 9223372036854775807, REPEAT('é', 512), x'0000803F00000040'),
+            (4, '-00:00:00.5', 0, REPEAT('b', 1023), NULL), (5, '25:00', 1, REPEAT('c', 1e5), NULL);
     """)
     replay.assert_snapshot_equals_stream(relay, catch_up_as_frames(relay))
 
@@ -180,6 +206,39 @@ def test_a_statement_of_the_users_chooses_rows_and_columns(source, relay):
     assert_run_stops(relay, BAD_CONFIG, 'column "id"')
     relay.config[statement] = f"SELECT ID, 7 AS extra FROM {table} WHERE id > 1 -- note\n;"
     assert rows(catch_up(relay)) == [{"id": 2, "name": None}]
+
+
+@on_both_flavors
+@pytest.mark.usefixtures("either_library")
+def test_a_statement_may_give_another_type_if_the_value_fits(source, relay):
+    source.execute("""
+        CREATE TABLE loads (id int PRIMARY KEY, n smallint, kg double, day date, note text);
+        INSERT INTO loads (id) VALUES (1);
+    """)
+    table = f"{source.name}.loads"
+    statement = f"snapshot.select.statement.overrides.{table}"
+    relay.config["snapshot.select.statement.overrides"] = table
+    for misfit in ("32768", "18446744073709551615", "1.5", "'7up'"):
+        relay.config[statement] = f"SELECT id, {misfit} AS n FROM {table}"
+        assert_run_stops(relay, NEEDS_A_PERSON, "no value of its type")
+    values = "'7' AS n, 2 AS kg, '1970-01-03' AS day, 4 AS note"
+    relay.config[statement] = f"SELECT id, {values} FROM {table}"
+    assert rows(catch_up(relay)) == [{"id": 1, "n": 7, "kg": 2.0, "day": 2, "note": "4"}]
+
+
+@on_both_flavors
+@pytest.mark.usefixtures("either_library")
+def test_an_error_among_the_rows_is_not_taken_for_their_end(source, relay):
+    source.execute(f"{BOATS} INSERT INTO boats (id) VALUES (3)")
+    table = f"{source.name}.boats"
+    relay.config |= {
+        "errors.max.retries": 0,
+        "snapshot.select.statement.overrides": table,
+        f"snapshot.select.statement.overrides.{table}": (
+            f"SELECT id, 9223372036854775805 + id AS name FROM {table}"
+        ),
+    }
+    assert_run_stops(relay, OTHER_FAILURE, f"read the table {table}", "out of range")
 
 
 @on_mysql
