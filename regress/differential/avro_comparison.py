@@ -43,14 +43,14 @@ def schemas_by_subject(debezium: Iterable[Record]) -> dict[str, list[Any]]:
     subjects: dict[str, list[Any]] = {}
     for record in debezium:
         for part, wrapped in (("key", record.key), ("value", record.value)):
-            if wrapped is not None:
+            if wrapped is not None and wrapped["payload"] is not None:
                 subjects.setdefault(f"{record.topic}-{part}", []).append(wrapped["schema"])
     return subjects
 
 
 def _mask(record: Record) -> Record:
     value = record.value
-    if value is not None and "source" in value:
+    if isinstance(value, dict) and "source" in value:
         clocks = {name: type(value[name]) for name in ("ts_ms", "ts_us", "ts_ns") if name in value}
         source = {**value["source"], "version": ""}
         if source["snapshot"] not in ("false", None):
@@ -100,7 +100,7 @@ def _logical(value: Any, schema: Any) -> Any:
 def _connect_outline(schema: Any, records: dict[str, Any]) -> dict[str, Any]:
     """Avro defines a record once, so its later uses lose their own parameters."""
     optional = schema["optional"]
-    if schema["type"] == "struct":
+    if schema["type"] == "struct" and "name" in schema:
         schema = records.setdefault(schema["name"], schema)
     return {
         "type": schema["type"],

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from harness.properties import Properties
 
+# In a config's values it stands for the topic prefix, which each reader has its own of.
+PREFIX = "<prefix>"
+
 
 @dataclass(frozen=True)
 class Case:

@@ -6,7 +6,7 @@ import functools
 import itertools
 from dataclasses import replace
 
-from differential.case import Case
+from differential.case import PREFIX, Case
 from differential.records import is_from_snapshot, renamed, without_schemas
 from harness.connect import Connect, Connector
 from harness.kafka import Kafka
@@ -84,7 +84,7 @@ class Experiment:
             "poll.interval.ms": 10,
             **json_converters(schemas=True),
             **(_DEBEZIUM_WITH_ROWCAST_DEFAULTS if self.case.rowcast_defaults else {}),
-            **self._config,
+            **self._config_for(form),
             **_MOVE_ASIDE,
             "transforms": f"{transforms},aside" if transforms else "aside",
         }
@@ -146,7 +146,13 @@ class Experiment:
             "bootstrap.servers": self._kafka.bootstrap_servers,
             **converters,
             **(keep_nulls if self.case.rowcast_defaults else {"defaults": "debezium"}),
-            **self._config,
+            **self._config_for(form),
+        }
+
+    def _config_for(self, form: Format) -> Properties:
+        return {
+            name: value.replace(PREFIX, self.prefix(form)) if isinstance(value, str) else value
+            for name, value in self._config.items()
         }
 
     @functools.cached_property

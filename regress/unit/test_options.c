@@ -91,7 +91,7 @@ static void all_mistakes_come_in_one_report(void **state)
     static const char *const parts[] = {"\"table.include.list\"",
                                         "65535",
                                         "precise double string",
-                                        "not supported yet",
+                                        "transforms.unwrap.type is required",
                                         "regular expression",
                                         "different values",
                                         "cannot both",

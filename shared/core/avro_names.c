@@ -1,6 +1,7 @@
 #include "core/avro_names.h"
 
 #include "core/names.h"
+#include "core/settings.h"
 
 /* AvroConverter URL-encodes the name, and then turns each %, + and other sign into _. */
 const char *avro_name_scrubbed(Arena *arena, const char *name, bool dotted)
@@ -25,7 +26,7 @@ static bool java_avro_refuses(const char *name)
     for (const char *at = name; *at; at++)
         if ((unsigned char)*at < 0x80 && !strchr(AVRO_NAME_CHARACTERS, *at))
             return true;
-    return *name >= '0' && *name <= '9';
+    return !*name || (*name >= '0' && *name <= '9');
 }
 
 static bool check_fields(Arena *scratch, const Table *table, const ConverterOptions *converter,
@@ -59,4 +60,68 @@ bool avro_names_check(Arena *scratch, const TableLayout *layout, Error *error)
                         error) &&
            check_fields(scratch, layout->table, &options->value, layout->row, layout->row_count,
                         error);
+}
+
+typedef struct NameCheck {
+    Arena *scratch;
+    bool scrubs;
+    const Schema **records;
+    size_t record_count;
+} NameCheck;
+
+static bool encodes_alike(const Schema *a, const Schema *b)
+{
+    if (!a || !b || a->type != b->type || a->field_count != b->field_count)
+        return a == b;
+    for (const SchemaField *x = a->fields, *y = b->fields; x < a->fields + a->field_count; x++, y++)
+        if (strcmp(x->name, y->name) != 0 || x->schema->optional != y->schema->optional ||
+            !encodes_alike(x->schema, y->schema))
+            return false;
+    return encodes_alike(a->items, b->items);
+}
+
+static const char *check_record_name(NameCheck *check, const Schema *record)
+{
+    const char *dot = strrchr(record->name, '.');
+    if (!check->scrubs && java_avro_refuses(dot ? dot + 1 : record->name))
+        return record->name;
+    for (size_t i = 0; i < check->record_count; i++)
+        if (schema_is_named(check->records[i], record->name))
+            return encodes_alike(check->records[i], record) ? NULL : record->name;
+    *ARENA_PUSH(check->scratch, check->records, check->record_count) = record;
+    return NULL;
+}
+
+/* The first name that is forbidden, or stands for two things. */
+static const char *find_bad_name(NameCheck *check, const Schema *schema)
+{
+    if (schema->items)
+        return find_bad_name(check, schema->items);
+    const char *bad =
+        schema->type == SCHEMA_STRUCT && schema->name ? check_record_name(check, schema) : NULL;
+    Words scrubbed = {0};
+    for (size_t i = 0; i < schema->field_count && !bad; i++) {
+        const char *name = schema->fields[i].name;
+        if (check->scrubs)
+            name = avro_name_scrubbed(check->scratch, name, false);
+        if (java_avro_refuses(name) || words_have(scrubbed, name))
+            return name;
+        if (check->scrubs)
+            *ARENA_PUSH(check->scratch, scrubbed.items, scrubbed.count) = name;
+        bad = find_bad_name(check, schema->fields[i].schema);
+    }
+    return bad;
+}
+
+const char *avro_names_fault(Arena *scratch, const Schema *schema,
+                             const ConverterOptions *converter)
+{
+    NameCheck check = {scratch, .scrubs = converter->schema_style.scrubs_names};
+    const char *bad = converter->encoding == ENCODING_AVRO ? find_bad_name(&check, schema) : NULL;
+    return bad ? arena_format(scratch,
+                              "the name \"%s\", which Avro forbids, or which two things share. "
+                              "Names have letters, digits and underscores, as Flatten's do with "
+                              "delimiter=_. The converter's scrub.invalid.names replaces the rest.",
+                              bad)
+               : NULL;
 }

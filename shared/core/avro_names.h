@@ -8,3 +8,7 @@ const char *avro_name_scrubbed(Arena *arena, const char *name, bool dotted);
 
 /* Whether the converters can write the names of the key's and the row's fields. */
 bool avro_names_check(Arena *scratch, const TableLayout *layout, Error *error);
+
+/* The same for all of a schema that transforms made. NULL, or the name at fault and what to do. */
+const char *avro_names_fault(Arena *scratch, const Schema *schema,
+                             const ConverterOptions *converter);

@@ -11,6 +11,7 @@ typedef struct SchemaPrinter {
     Arena *scratch;
     const char **defined; /* a record is spelled out once, then referred to by name */
     size_t defined_count;
+    int unnamed_count;
 } SchemaPrinter;
 
 static const char *const AVRO_TYPE_NAMES[] = {
@@ -107,10 +108,18 @@ static void put_fields(SchemaPrinter *printer, const Schema *record, const char 
     buffer_put_byte(out, ']');
 }
 
+static const char *next_default_name(SchemaPrinter *printer)
+{
+    static const char name[] = "io.confluent.connect.avro.ConnectDefault";
+    int number = ++printer->unnamed_count;
+    return number == 1 ? name : arena_format(printer->scratch, "%s%d", name, number);
+}
+
 static void put_record(SchemaPrinter *printer, const Schema *schema, const char *enclosing_space)
 {
     ByteBuffer *out = printer->out;
-    const char *name = avro_name(printer, schema->name, true);
+    const char *name =
+        schema->name ? avro_name(printer, schema->name, true) : next_default_name(printer);
     const char *dot = strrchr(name, '.');
     const char *short_name = dot ? dot + 1 : name;
     const char *space = arena_copy(printer->scratch, name, dot ? (size_t)(dot - name) : 0);
@@ -121,7 +130,8 @@ static void put_record(SchemaPrinter *printer, const Schema *schema, const char 
             return;
         }
     }
-    *ARENA_PUSH(printer->scratch, printer->defined, printer->defined_count) = schema->name;
+    if (schema->name)
+        *ARENA_PUSH(printer->scratch, printer->defined, printer->defined_count) = schema->name;
 
     buffer_put_text(out, "{\"type\":\"record\"");
     json_put_member(out, "name", short_name);

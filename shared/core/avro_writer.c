@@ -73,12 +73,22 @@ static void write_value(const Writer *writer, ByteBuffer *out, const Schema *sch
     }
 }
 
+static void write_bare(const Writer *writer, ByteBuffer *out, const Schema *schema,
+                       const Cell *value, Arena *scratch)
+{
+    if (avro_is_raw(schema))
+        buffer_put(out, value->bytes);
+    else
+        write_value(writer, out, schema, value, scratch);
+}
+
 Writer avro_writer(bool null_becomes_default)
 {
     return (Writer){
         .open_struct = put_value_branch,
         .write_null = write_null,
         .write_value = write_value,
+        .write_bare = write_bare,
         .null_becomes_default = null_becomes_default,
     };
 }

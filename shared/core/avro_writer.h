@@ -15,4 +15,10 @@ static inline bool avro_null_comes_first(const Schema *schema)
     return !schema->default_value;
 }
 
+/* A key or value that is nothing but bytes goes without its length. */
+static inline bool avro_is_raw(const Schema *schema)
+{
+    return schema->type == SCHEMA_BYTES && !schema->optional;
+}
+
 void avro_put_schema(ByteBuffer *out, const Schema *schema, AvroSchemaStyle style, Arena *scratch);

@@ -101,3 +101,25 @@ char *calendar_period_text(char *out, Period period)
     out = digits_of_unsigned(out, micros / MICROS_PER_SECOND);
     return copy_text(fraction_text(out, micros % MICROS_PER_SECOND, FRACTION_TRIMMED), "S");
 }
+
+enum { FIRST_GREGORIAN_DAY = -141427, JULIAN_1970 = 13, DAYS_IN_FOUR_YEARS = 1461 };
+
+Date calendar_java_date(int64_t days)
+{
+    if (days >= FIRST_GREGORIAN_DAY)
+        return calendar_date(days);
+    /* Any four Julian years are like 1970 to 1973. */
+    Date date = calendar_date(floor_remainder(days - JULIAN_1970, DAYS_IN_FOUR_YEARS));
+    date.year += 4 * floor_divide(days - JULIAN_1970, DAYS_IN_FOUR_YEARS);
+    return date;
+}
+
+int64_t calendar_java_days(Date date)
+{
+    int64_t days = calendar_days(date);
+    if (days >= FIRST_GREGORIAN_DAY)
+        return days;
+    int64_t cycles = floor_divide(date.year - 1970, 4);
+    date.year -= 4 * cycles;
+    return calendar_days(date) + JULIAN_1970 + cycles * DAYS_IN_FOUR_YEARS;
+}

@@ -6,6 +6,7 @@
 
 #define MICROS_PER_SECOND INT64_C(1000000)
 #define SECONDS_PER_DAY INT64_C(86400)
+#define MILLIS_PER_DAY (SECONDS_PER_DAY * 1000)
 #define MICROS_PER_DAY (SECONDS_PER_DAY * MICROS_PER_SECOND)
 
 enum { CALENDAR_TEXT_MAX = 96, FRACTION_TRIMMED = -1 };
@@ -55,6 +56,10 @@ typedef struct WallClock {
 /* To and from days since 1970. A day past the end of its month runs on into the next. */
 Date calendar_date(int64_t days);
 int64_t calendar_days(Date date);
+
+/* The same for java.util.Date, which follows the Julian calendar up to 4 October 1582. */
+Date calendar_java_date(int64_t days);
+int64_t calendar_java_days(Date date);
 
 /* 2020-01-06. Year 0 is 1 BC, and a year above 9999 has a plus sign. */
 char *calendar_date_text(char *out, int64_t days);

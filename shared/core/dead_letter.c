@@ -10,9 +10,25 @@ const Planner *dead_letter_planner(Arena *arena, const Planner *usual)
     options->unsigned_mode = UNSIGNED_PRECISE;
     options->key.decimal_format = options->value.decimal_format = DECIMAL_AS_NUMBER;
     options->skipped_operations = 0;
+    options->transforms.count = 0;
     Planner *planner = ARENA_NEW(arena, Planner, 1);
     *planner = planner_new(options, usual->connector, usual->run_id);
     return planner;
+}
+
+/* A dead letter is not transformed, and must not show what the transforms hide. */
+static TablePlan *plan_shown_columns(const TablePlan *usual, const Planner *planner, Error *error)
+{
+    TablePlan *plan = plan_new(usual->arena, planner, usual->layout.table, error);
+    if (!plan)
+        return NULL;
+    TableLayout *layout = &plan->layout;
+    size_t kept = 0;
+    for (size_t i = 0; i < layout->row_count; i++)
+        if (usual->column_is_shown[layout->row[i].column])
+            layout->row[kept++] = layout->row[i];
+    layout->row_count = kept;
+    return plan;
 }
 
 const RecordPlan *dead_letter_plan(TablePlan *usual, const Planner *planner, RecordKind kind,
@@ -20,7 +36,7 @@ const RecordPlan *dead_letter_plan(TablePlan *usual, const Planner *planner, Rec
 {
     static const Schema text = {.type = SCHEMA_STRING};
     if (!usual->dead_letters)
-        usual->dead_letters = plan_new(usual->arena, planner, usual->layout.table, error);
+        usual->dead_letters = plan_shown_columns(usual, planner, error);
     TablePlan *plan = usual->dead_letters;
     if (!plan || plan->records[kind])
         return plan ? plan->records[kind] : NULL;

@@ -24,6 +24,7 @@ void encoder_init(Encoder *encoder, Allocator allocator, Planner planner, bool a
     *encoder = (Encoder){
         .planner = planner, .as_lines = as_lines, .warn = warn, .scratch.allocator = allocator};
     encoder->arena.allocator = encoder->tally.arena.allocator = allocator;
+    encoder->variants.arena.allocator = allocator;
     encoder->key = encoder->value = encoder->header = encoder->headers =
         encoder->free_route_numbers = (ByteBuffer){.allocator = allocator};
 }
@@ -51,6 +52,7 @@ void encoder_free(Encoder *encoder)
     arena_free(&encoder->arena);
     arena_free(&encoder->tally.arena);
     arena_free(&encoder->scratch);
+    variants_clear(&encoder->variants);
     buffer_free(&encoder->key);
     buffer_free(&encoder->value);
     buffer_free(&encoder->header);
@@ -83,9 +85,31 @@ static const char *describe_key(const Pass *pass)
                         whole && shown == key.length ? "" : "...");
 }
 
+/* Puts the table and the key before a sentence of the transforms. */
+static const char *locate(const Pass *pass, const char *sentence)
+{
+    if (!pass->plan)
+        return arena_format(pass->input.scratch, "A record that is no table's row: %s", sentence);
+    const Table *table = pass->plan->layout.table;
+    const char *key = describe_key(pass);
+    return arena_format(pass->input.scratch, "Table %s.%s%s%s: %s", table->schema, table->name,
+                        *key ? ", the row" : "", key, sentence);
+}
+
+static bool fail_in_transform(Pass *pass, const char *sentence)
+{
+    pass->is_inconvertible = true;
+    if (pass->plan)
+        return FAIL(pass->error, ERROR_PERMANENT, "%s", locate(pass, sentence));
+    pass->encoder->warn(locate(pass, sentence));
+    return false;
+}
+
 static bool handle_failure(void *context, const Mapping *mapping, const char *reason)
 {
     Pass *pass = context;
+    if (!mapping)
+        return fail_in_transform(pass, reason);
     FailureMode mode = pass->encoder->planner.options->converting_failure_mode;
     bool has_stand_in =
         !pass->in_key && (mapping->schema->optional || mapping->schema->default_value);
@@ -112,7 +136,8 @@ static bool run(Pass *pass, Program *program, bool in_key, ByteBuffer *buffer, B
     buffer_clear(buffer);
     pass->in_key = in_key;
     bool done = program_run(program, &pass->input, buffer);
-    *result = buffer_contents(buffer);
+    if (!program_gave_null(program))
+        *result = buffer_contents(buffer);
     return done;
 }
 
@@ -177,6 +202,25 @@ void encoder_forget_plan(Encoder *encoder, const TablePlan *plan)
                        (Bytes){(const char *)&planned->route.number, sizeof(int32_t)});
     if (plan->dead_letters)
         encoder_forget_plan(encoder, plan->dead_letters);
+}
+
+/* Gives the plan that holds for this row, with its route announced. NULL on failure. */
+static inline const RecordPlan *prepare(Pass *pass, const RecordPlan *record, ByteBuffer *out)
+{
+    Encoder *encoder = pass->encoder;
+    pass->in_key = false;
+    if (record->open && !(record = variants_find(&encoder->variants, &encoder->planner,
+                                                 record->open, &pass->input, &encoder->header)))
+        return NULL;
+    if (record->failure) {
+        fail_in_transform(pass, record->failure);
+        return NULL;
+    }
+    if (record->remark)
+        encoder->warn(locate(pass, record->remark));
+    if (record->route)
+        announce(encoder, record->route, out);
+    return record;
 }
 
 static bool compare_keys(Pass *pass, bool *differ)
@@ -268,6 +312,11 @@ static inline void begin_pass(Pass *pass, Encoder *encoder, TablePlan *plan, con
     pass->is_inconvertible = false;
     pass->failure = NULL;
     pass->place[0].state = CELL_NULL;
+    if (change->transaction.data) {
+        pass->place[0] = (Cell){.fields = &pass->place[1]};
+        pass->place[1] = cell_of_bytes(change->transaction);
+        pass->place[2] = pass->place[3] = cell_of_integer(0);
+    }
     pass->input = (ProgramInput){
         .rows = {change->before, change->after, change->source, pass->place, encoder->moment_source,
                  encoder->clocks},
@@ -277,13 +326,15 @@ static inline void begin_pass(Pass *pass, Encoder *encoder, TablePlan *plan, con
         .context = pass,
     };
     arena_reset(&encoder->scratch);
+    if (encoder->variants.is_full) {
+        encoder_forget_plan(encoder, encoder->variants.home);
+        variants_clear(&encoder->variants);
+    }
 }
 
-static void count_event(Pass *pass, TallyName name, Bytes transaction)
+static void count_event(Pass *pass, TallyName name)
 {
     Tally *tally = &pass->encoder->tally;
-    pass->place[0] = (Cell){.fields = &pass->place[1]};
-    pass->place[1] = cell_of_bytes(transaction);
     pass->place[3] = cell_of_integer(tally_add(tally, name));
     pass->place[2] = cell_of_integer(tally->total);
 }
@@ -294,12 +345,10 @@ bool encoder_put_record(Encoder *encoder, const RecordPlan *record, const Change
     Pass pass;
     begin_pass(&pass, encoder, NULL, change, NULL);
     if (change->transaction.data)
-        count_event(&pass,
-                    tally_name(arena_copy(&encoder->scratch, record->route->route.topic.data,
-                                          record->route->route.topic.length)),
-                    change->transaction);
-    announce(encoder, record->route, out);
-    return put_record(&pass, record, out, out->length + CHANGE_SIZE_MAX);
+        count_event(&pass, tally_name(record->event_topic));
+    record = prepare(&pass, record, out);
+    return record &&
+           (!record->route || put_record(&pass, record, out, out->length + CHANGE_SIZE_MAX));
 }
 
 static bool put_records(Pass *pass, const Change *change, ByteBuffer *out)
@@ -318,18 +367,19 @@ static bool put_records(Pass *pass, const Change *change, ByteBuffer *out)
     size_t count = choose_records(encoder->planner.options, change, key_changed, kinds);
 
     /* Routes go first, so that they stay when a failure takes the records back. */
+    const RecordPlan *records[RECORDS_PER_CHANGE_MAX];
     for (size_t i = 0; i < count; i++)
-        announce(encoder, plan_record(plan, kinds[i])->route, out);
+        if (!(records[i] = prepare(pass, plan_record(plan, kinds[i]), out)))
+            return false;
     size_t start = out->length;
     int64_t counted = 0;
     bool done = true;
     for (size_t i = 0; i < count && done; i++) {
-        const RecordPlan *record = plan_record(plan, kinds[i]);
-        if (change->transaction.data && record->value) {
-            count_event(pass, plan->tally_name, change->transaction);
+        if (change->transaction.data && plan_record(plan, kinds[i])->event_topic) {
+            count_event(pass, plan->tally_name);
             counted++;
         }
-        done = put_record(pass, record, out, start + CHANGE_SIZE_MAX);
+        done = !records[i]->route || put_record(pass, records[i], out, start + CHANGE_SIZE_MAX);
     }
     if (!done) {
         out->length = start;

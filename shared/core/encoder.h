@@ -1,7 +1,7 @@
 /* Turns each change into its records, as frames or as lines of JSON. */
 #pragma once
 
-#include "core/plan.h"
+#include "core/variants.h"
 
 /* What a run of changes shares, such as part of a transaction. */
 typedef struct Moment {
@@ -26,6 +26,7 @@ typedef struct Encoder {
     Arena arena;
     const Planner *dead_letter_planner;
     Tally tally;
+    Variants variants;
 
     Arena scratch;
     ByteBuffer key;
@@ -58,8 +59,8 @@ void change_recover_unavailable(const TablePlan *plan, const Change *change);
 bool encoder_put_change(Encoder *encoder, TablePlan *plan, const Change *change, ByteBuffer *out,
                         Error *error);
 
-/* Appends one record that is not a row's. Its plan reads `change`, and converts nothing that can
- * fail. False if it is too large. */
+/* Appends one record that is not a row's. Its plan reads `change`. False if it is too large, or
+ * if a transform fails, which is logged. */
 bool encoder_put_record(Encoder *encoder, const RecordPlan *record, const Change *change,
                         ByteBuffer *out);
 

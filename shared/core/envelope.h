@@ -61,11 +61,14 @@ typedef struct HeaderDraft {
  * so that all of a table's records share their schemas. */
 typedef struct RecordDraft {
     const char *topic;
-    bool in_first_partition;
+    bool has_partition; /* otherwise its key picks one */
+    int32_t partition;
     const Shape *key; /* NULL for a table without one */
     const Shape *value;
     bool key_is_null;
     bool value_is_null;
+    const Shape *timestamp; /* in milliseconds; NULL unless a transform gives it one */
+    bool sends_timestamp;   /* otherwise it is as good as the producer's own */
     HeaderDraft *headers;
     size_t header_count;
 } RecordDraft;

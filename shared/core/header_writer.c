@@ -4,8 +4,6 @@
 #include "core/json_writer.h"
 #include "core/string_writer.h"
 
-#define MILLIS_PER_DAY (SECONDS_PER_DAY * 1000)
-
 static void put_quoted(ByteBuffer *out, Bytes text)
 {
     buffer_put_byte(out, '"');
@@ -45,6 +43,22 @@ static void write_value(const Writer *writer, ByteBuffer *out, const Schema *sch
         json_write_value(writer, out, schema, value, scratch);
 }
 
+/* Text and bytes are quoted only inside a struct or a list. */
+static void write_bare(const Writer *writer, ByteBuffer *out, const Schema *schema,
+                       const Cell *value, Arena *scratch)
+{
+    if (schema->type == SCHEMA_STRING || schema->type == SCHEMA_BYTES)
+        string_put_value(writer, out, schema, value, scratch);
+    else
+        write_value(writer, out, schema, value, scratch);
+}
+
+void header_put_bare(ByteBuffer *out, const Schema *schema, const Cell *value, Arena *scratch)
+{
+    Writer writer = header_writer(false);
+    write_bare(&writer, out, schema, value, scratch);
+}
+
 static void open_field(ByteBuffer *out, const Schema *parent, size_t index)
 {
     if (index > 0)
@@ -58,5 +72,6 @@ Writer header_writer(bool null_becomes_default)
     Writer writer = json_writer((JsonStyle){.null_becomes_default = null_becomes_default});
     writer.open_field = open_field;
     writer.write_value = write_value;
+    writer.write_bare = write_bare;
     return writer;
 }

@@ -240,13 +240,7 @@ static void write_value_with_numeric_decimals(const Writer *writer, ByteBuffer *
 static void put_schema(const Writer *writer, ByteBuffer *out, const Schema *schema,
                        const char *field_name, Arena *scratch)
 {
-    static const char *const type_names[] = {
-        [SCHEMA_BOOLEAN] = "boolean", [SCHEMA_INT8] = "int8",     [SCHEMA_INT16] = "int16",
-        [SCHEMA_INT32] = "int32",     [SCHEMA_INT64] = "int64",   [SCHEMA_FLOAT32] = "float",
-        [SCHEMA_FLOAT64] = "double",  [SCHEMA_STRING] = "string", [SCHEMA_BYTES] = "bytes",
-        [SCHEMA_STRUCT] = "struct",   [SCHEMA_ARRAY] = "array",   [SCHEMA_MAP] = "map",
-    };
-    buffer_format(out, "{\"type\":\"%s\"", type_names[schema->type]);
+    buffer_format(out, "{\"type\":\"%s\"", schema_type_name(schema->type));
     if (schema->type == SCHEMA_STRUCT) {
         buffer_put_text(out, ",\"fields\":[");
         for (size_t i = 0; i < schema->field_count; i++) {

@@ -252,6 +252,8 @@ static inline const char *convert(const Mapping *mapping, const Cell *cell, Cell
     case CELL_OMITTED:
         if (cell->state == CELL_ZERO_DATE && mapping->keeps_zero_dates)
             break;
+        if (cell->state == CELL_OMITTED && mapping->omission.state == CELL_UNREADABLE)
+            return mapping->omission.reason;
         *value = mapping->filler;
         return NULL;
     case CELL_UNAVAILABLE:

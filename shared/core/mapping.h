@@ -26,6 +26,7 @@ struct Mapping {
     int32_t scale;          /* of a decimal */
     bool may_round;
     Cell filler;      /* for CELL_OMITTED and CELL_ZERO_DATE */
+    Cell omission;    /* if it is CELL_UNREADABLE, CELL_OMITTED fails and gets no filler */
     Cell placeholder; /* for CELL_UNAVAILABLE; itself CELL_UNREADABLE where the type has none */
 };
 

@@ -70,6 +70,14 @@ void *arena_extend(Arena *arena, void *items, size_t count, size_t item_size)
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
+size_t arena_size(const Arena *arena)
+{
+    size_t size = 0;
+    for (const ArenaChunk *chunk = arena->chunks; chunk; chunk = chunk->older)
+        size += chunk->size;
+    return size;
+}
+
 static void release_chunks(Arena *arena, ArenaChunk *chunk)
 {
     while (chunk) {

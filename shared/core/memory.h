@@ -46,6 +46,9 @@ void *arena_extend(Arena *arena, void *items, size_t count, size_t item_size);
 #define ARENA_PUSH(arena, items, count) \
     ((items) = arena_extend(arena, items, count, sizeof *(items)), &(items)[(count)++])
 
+/* The bytes that it has taken from its allocator. */
+size_t arena_size(const Arena *arena);
+
 /* Keeps one ordinary chunk, so that an arena reset for each row allocates nothing. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

@@ -74,8 +74,15 @@ const char *names_origin(Arena *arena, const Options *options, const Table *tabl
                : pattern_replace(arena, &topics->key_regex, origin, topics->key_replacement, error);
 }
 
-static const char *adjust(Arena *arena, const Options *options, NameMode mode, const char *name,
-                          bool dotted)
+bool names_is_topic(const char *name)
+{
+    size_t length = strspn(name, TOPIC_CHARACTERS);
+    return !name[length] && length > 0 && length <= TOPIC_LENGTH_MAX && strcmp(name, ".") != 0 &&
+           strcmp(name, "..") != 0;
+}
+
+const char *names_adjust(Arena *arena, const Options *options, NameMode mode, const char *name,
+                         bool dotted)
 {
     if (mode == NAMES_NONE || (mode == NAMES_AUTO && !uses_avro(options)))
         return name;
@@ -100,7 +107,7 @@ static const char *adjust(Arena *arena, const Options *options, NameMode mode, c
 const char *names_record(Arena *arena, const Options *options, const char *topic, const char *kind)
 {
     return arena_format(arena, "%s.%s",
-                        adjust(arena, options, options->schema_name_mode, topic, true), kind);
+                        names_adjust(arena, options, options->schema_name_mode, topic, true), kind);
 }
 
 static const Column *find_namesake(const Table *table, const char **names, size_t index)
@@ -117,7 +124,8 @@ const char **names_fields(Arena *arena, const Options *options, const Table *tab
     NameMode mode = options->field_name_mode;
     const char **names = ARENA_NEW(arena, const char *, table->column_count);
     for (size_t i = 0; i < table->column_count; i++)
-        names[i] = wanted[i] ? adjust(arena, options, mode, table->columns[i].name, false) : NULL;
+        names[i] =
+            wanted[i] ? names_adjust(arena, options, mode, table->columns[i].name, false) : NULL;
 
     for (size_t i = 0; i < table->column_count; i++) {
         const char *column = table->columns[i].name;

@@ -13,6 +13,12 @@ bool uses_avro(const Options *options);
 const char *names_topic(Arena *arena, const Options *options, const Table *table, Error *error);
 const char *names_origin(Arena *arena, const Options *options, const Table *table, Error *error);
 
+bool names_is_topic(const char *name);
+
+/* May give `name` itself. With `dotted`, dots stay. */
+const char *names_adjust(Arena *arena, const Options *options, NameMode mode, const char *name,
+                         bool dotted);
+
 /* The topic, a dot and `kind`, as in prefix.schema.table.Value. */
 const char *names_record(Arena *arena, const Options *options, const char *topic, const char *kind);
 

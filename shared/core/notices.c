@@ -133,34 +133,37 @@ void notices_put_schema_change(Encoder *encoder, const char *database, const cha
     RecordDraft draft = schema_change_draft(&arena, &plan->layout, change);
     if (!encoder_put_record(encoder, plan_compile_draft(plan, &arena, &draft),
                             &(Change){.source = source}, out))
-        encoder->warn("A schema change is too large for a record, and is not sent.");
+        encoder->warn(
+            "A schema change is too large for a record or for a transform, and is not sent.");
     encoder_forget_plan(encoder, plan);
     arena_free(&arena);
 }
 
-void notices_put_heartbeat(const Options *options, int64_t now_millis, ByteBuffer *out)
+void notices_put_heartbeat(const Options *options, int64_t now_millis,
+                           void (*warn)(const char *message), ByteBuffer *out)
 {
     Encoder encoder;
-    encoder_init(&encoder, out->allocator, planner_new(options, NULL, NULL), false, NULL);
+    encoder_init(&encoder, out->allocator, planner_new(options, NULL, NULL), false, warn);
     encoder.route_count = ROUTE_NUMBER_MAX;
     Arena *arena = &encoder.arena;
     StructShape key = struct_shape_begin(arena, COMMON_TYPE("ServerNameKey"), 1, false);
-    add_cell(&key, "serverName", &STRING, 0);
+    struct_shape_add(&key, "serverName",
+                     shape_of_constant(arena, &STRING, cell_of_text(options->topic_prefix)));
     StructShape value = struct_shape_begin(arena, COMMON_TYPE("Heartbeat"), 1, false);
-    add_cell(&value, "ts_ms", &INT64, 1);
+    struct_shape_add(&value, "ts_ms",
+                     shape_of_constant(arena, &INT64, cell_of_integer(now_millis)));
 
     const TopicOptions *topics = &options->topics;
     RecordDraft draft = {
         .topic = topics->heartbeat_name ? topics->heartbeat_name
                                         : arena_format(arena, "%s%s%s", topics->heartbeat_prefix,
                                                        topics->delimiter, options->topic_prefix),
-        .in_first_partition = true,
+        .has_partition = true,
         .key = key.shape,
         .value = value.shape,
     };
-    Cell cells[] = {cell_of_text(options->topic_prefix), cell_of_integer(now_millis)};
     encoder_put_record(
         &encoder, plan_compile_draft(plan_new_bare(arena, &encoder.planner, NULL), arena, &draft),
-        &(Change){.after = cells}, out);
+        &(Change){0}, out);
     encoder_free(&encoder);
 }

@@ -26,4 +26,5 @@ void notices_put_schema_change(Encoder *encoder, const char *database, const cha
                                const SchemaChange *change, const Cell *source, ByteBuffer *out);
 
 /* With its route, which no source uses, so that it may stand between any two messages. */
-void notices_put_heartbeat(const Options *options, int64_t now_millis, ByteBuffer *out);
+void notices_put_heartbeat(const Options *options, int64_t now_millis,
+                           void (*warn)(const char *message), ByteBuffer *out);

@@ -162,6 +162,8 @@ const OptionSpec OPTION_SPECS[] = {
     FAMILY("column.truncate.*", mask_properties, "`to.N.chars` cuts these columns to N UTF-16 units, or bytes.", SHAPES),
 
     HEADING("Records"),
+    TEXT("transforms", transforms.names, NULL, "Names of [transforms](transforms.md), in order. Each has `transforms.NAME.type` and its class's options.", SHAPES),
+    TEXT("predicates", transforms.predicate_names, NULL, "Names of conditions for transforms. Each has `predicates.NAME.type` and its class's options.", SHAPES),
     BOOLEAN("tombstones.on.delete", tombstones_on_delete, "true", "Follow each delete with a null value under its key.", SHAPES),
     CHOICE_SET("skipped.operations", skipped_operations, "none", "c|u|d|t",
                "A list of creates, updates, deletes and truncates to leave out, or `none`.", SHAPES, .debezium_default = "t"),
@@ -392,8 +394,6 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("internal.key.converter*", NO_WORKER),
     IGNORED("internal.value.converter*", NO_WORKER),
 
-    UNSUPPORTED("transforms*", NULL, "transforms"),
-    UNSUPPORTED("predicates*", NULL, "transforms"),
     UNSUPPORTED("signal.*", "source", "signals, which start snapshots"),
     UNSUPPORTED("exactly.once.support", "requested", "exactly-once delivery"),
     UNSUPPORTED("exactly.once.source.support", "disabled", "exactly-once delivery"),

@@ -5,13 +5,10 @@
 #include "core/option_table.h"
 #include "core/utf8.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <strings.h>
-
-enum { NAME_COMPARED_MAX = 96 };
 
 typedef struct Parser {
     Arena *arena;
@@ -40,40 +37,19 @@ static const OptionSpec *find_spec(OptionScope scope, const char *name)
     return best;
 }
 
-static size_t edit_distance(const char *a, const char *b)
-{
-    size_t b_length = strnlen(b, NAME_COMPARED_MAX);
-    size_t row[NAME_COMPARED_MAX + 1];
-    for (size_t j = 0; j <= b_length; j++)
-        row[j] = j;
-    for (size_t i = 0; a[i]; i++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= b_length; j++) {
-            size_t replace =
-                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
-            size_t insert_or_drop = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
-            diagonal = row[j];
-            row[j] = replace < insert_or_drop ? replace : insert_or_drop;
-        }
-    }
-    return row[b_length];
-}
-
 static void refuse_unknown(Parser *parser, const char *name)
 {
-    int shown = property_shown_length(name);
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
-        size_t distance = edit_distance(OPTION_SPECS[i].name, name);
+        size_t distance = text_edit_distance(OPTION_SPECS[i].name, name);
         if (OPTION_SPECS[i].kind != OPTION_HEADING &&
             option_applies(OPTION_SPECS[i].flags, parser->scope) && distance < least) {
             least = distance;
             nearest = OPTION_SPECS[i].name;
         }
     }
-    MISTAKE(parser, "Unknown property \"%.*s%s\". The nearest known one is \"%s\".", shown, name,
-            name[shown] ? "..." : "", nearest);
+    property_refuse_unknown(parser->error, name, nearest);
 }
 
 /* The index of `value` among the spec's choices, or -1. A class may go without its package. */
@@ -540,6 +516,7 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
         rest = type_converters_parse(arena, properties,
                                      scope == SCOPE_MYSQL ? &options->converters : NULL,
                                      &options->shaping, error);
+    rest = transform_options_parse(arena, &rest, options, error);
     for (size_t i = 0; i < rest.count; i++)
         sort_property(&parser, &rest.items[i], &rest);
     store_all(&parser);

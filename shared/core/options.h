@@ -3,6 +3,7 @@
 
 #include "core/converter_options.h"
 #include "core/rules.h"
+#include "core/transform_options.h"
 #include "core/type_converters.h"
 
 /* The values of each choice are in the order of its declaration. */
@@ -200,6 +201,7 @@ typedef struct Options {
     MaskRules masks;
     PatternList propagated_columns;
     PatternList propagated_types;
+    TransformChain transforms;
 
     unsigned skipped_operations; /* a bit for each Operation */
     bool tombstones_on_delete;

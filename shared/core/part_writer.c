@@ -25,14 +25,21 @@ PartMessage part_writer_take(PartWriter *writer)
     return taken;
 }
 
+static void forget_announcements(const TablePlan *plan)
+{
+    for (; plan; plan = plan->dead_letters)
+        for (PlannedRoute *route = plan->routes; route; route = route->next)
+            route->announced = false;
+}
+
 static void begin_message(PartWriter *writer)
 {
     buffer_clear(&writer->message);
     message_begin(&writer->message);
     writer->encoder->route_count = 0;
-    for (const TablePlan *plan = writer->plan; plan; plan = plan->dead_letters)
-        for (PlannedRoute *route = plan->routes; route; route = route->next)
-            route->announced = false;
+    writer->encoder->free_route_numbers.length = 0;
+    forget_announcements(writer->plan);
+    forget_announcements(writer->encoder->variants.home);
     encoder_set_marker(writer->encoder, MARKERS[MARKER_MIDDLE]);
 }
 

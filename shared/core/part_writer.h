@@ -2,7 +2,8 @@
  * announces its own routes.
  *
  * Only whoever delivers them knows which row is a table's first or last. So a part's first and last
- * rows are edges: each has a message of its own, with one record for every marker. */
+ * rows are edges: each has a message of its own, with one record for every marker, or with none
+ * where a transform drops the row. */
 #pragma once
 
 #include "core/encoder.h"

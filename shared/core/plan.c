@@ -8,6 +8,7 @@
 #include "core/names.h"
 #include "core/selection.h"
 #include "core/string_writer.h"
+#include "core/transform_chain.h"
 
 static Writer writer_for(const ConverterOptions *converter)
 {
@@ -99,7 +100,7 @@ static bool lay_out(TablePlan *plan, Arena *scratch, Error *error)
                                                 : as_hidden_key(plan, &table->columns[i]));
         is_read[i] = mappings[i] != NULL;
     }
-    plan->column_is_read = is_read;
+    plan->column_is_read = plan->column_is_shown = is_read;
 
     const char **names = names_fields(plan->arena, layout->options, table, is_read, error);
     if (!names)
@@ -115,6 +116,19 @@ static bool lay_out(TablePlan *plan, Arena *scratch, Error *error)
             !add_row_field(plan, (ColumnField){names[i], i, mappings[i]}, error))
             return false;
     return true;
+}
+
+static bool fit_transforms(TablePlan *plan, Arena *scratch, Error *error)
+{
+    const TableLayout *layout = &plan->layout;
+    if (layout->options->transforms.count == 0)
+        return avro_names_check(scratch, layout, error);
+    size_t size = layout->table->column_count * sizeof(bool);
+    bool *is_read = (bool *)arena_copy(plan->arena, plan->column_is_read, size);
+    bool *is_shown = (bool *)arena_copy(plan->arena, plan->column_is_read, size);
+    plan->column_is_read = is_read;
+    plan->column_is_shown = is_shown;
+    return transform_chain_survey(layout, scratch->allocator, is_read, is_shown, error);
 }
 
 TablePlan *plan_new_bare(Arena *arena, const Planner *planner, const Table *table)
@@ -155,7 +169,7 @@ TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Er
                 (!options->topics.adds_key_field ||
                  (layout->origin = names_origin(arena, options, table, error))) &&
                 column_rules_choose_key(arena, options, keyed, error) &&
-                lay_out(plan, &scratch, error) && avro_names_check(&scratch, layout, error);
+                lay_out(plan, &scratch, error) && fit_transforms(plan, &scratch, error);
     for (RowId row = ROW_BEFORE; fits && row <= ROW_AFTER; row++)
         compile_comparisons(plan, &scratch, row);
     arena_free(&scratch);
@@ -184,12 +198,13 @@ static PlannedRoute *find_or_add_route(TablePlan *plan, Arena *scratch, const Re
 {
     Route route = {
         .topic = bytes_of_text(draft->topic),
-        .partition = draft->in_first_partition ? 0 : PARTITION_BY_KEY,
+        .partition = draft->has_partition ? draft->partition : PARTITION_BY_KEY,
         .key = describe_side(scratch, &plan->planner->options->key, draft->key),
         .value = describe_side(scratch, &plan->planner->options->value, draft->value),
     };
     for (PlannedRoute *known = plan->routes; known; known = known->next)
         if (bytes_equal(known->route.topic, route.topic) &&
+            known->route.partition == route.partition &&
             bytes_equal(known->route.key.schema, route.key.schema) &&
             bytes_equal(known->route.value.schema, route.value.schema))
             return known;
@@ -203,21 +218,7 @@ static PlannedRoute *find_or_add_route(TablePlan *plan, Arena *scratch, const Re
     return added;
 }
 
-static HeaderPlan compile_header(TablePlan *plan, Arena *scratch, const HeaderDraft *header)
-{
-    /* SimpleHeaderConverter quotes text only inside a struct. */
-    const Shape *value = header->value;
-    bool is_bare_text = plan->planner->options->key.headers.encoding == HEADERS_SIMPLE &&
-                        value->kind == SHAPE_CONSTANT && value->schema->type == SCHEMA_STRING;
-    return (HeaderPlan){
-        .name = bytes_of_text(arena_copy_text(plan->arena, header->name)),
-        .value = is_bare_text
-                     ? program_of_constant(plan->arena, value->constant.bytes)
-                     : program_compile(plan->arena, scratch, &plan->planner->header_writer, value),
-    };
-}
-
-const RecordPlan *plan_compile_draft(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
+static RecordPlan *compile(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
 {
     RecordPlan *record = ARENA_NEW(plan->arena, RecordPlan, 1);
     record->route = find_or_add_route(plan, scratch, draft);
@@ -227,9 +228,41 @@ const RecordPlan *plan_compile_draft(TablePlan *plan, Arena *scratch, const Reco
         record->value =
             program_compile(plan->arena, scratch, &plan->planner->value_writer, draft->value);
     record->headers = ARENA_NEW(plan->arena, HeaderPlan, draft->header_count);
-    for (; record->header_count < draft->header_count; record->header_count++)
-        record->headers[record->header_count] =
-            compile_header(plan, scratch, &draft->headers[record->header_count]);
+    for (const HeaderDraft *header = draft->headers; record->header_count < draft->header_count;
+         header++)
+        record->headers[record->header_count++] = (HeaderPlan){
+            bytes_of_text(arena_copy_text(plan->arena, header->name)),
+            program_compile(plan->arena, scratch, &plan->planner->header_writer, header->value)};
+    return record;
+}
+
+RecordPlan *plan_compile_outcome(TablePlan *plan, Arena *scratch, const Transforming *work)
+{
+    RecordPlan *record = work->failure || work->is_dropped ? ARENA_NEW(plan->arena, RecordPlan, 1)
+                                                           : compile(plan, scratch, &work->record);
+    record->remark = work->remark;
+    record->failure = work->failure;
+    return record;
+}
+
+static RecordPlan *compile_transformed(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
+{
+    const Options *options = plan->planner->options;
+    if (options->transforms.count == 0)
+        return compile(plan, scratch, draft);
+    Transforming work = transform_chain_run(options, draft, NULL, plan->arena, scratch);
+    if (work.question_count == 0)
+        return plan_compile_outcome(plan, scratch, &work);
+    RecordPlan *record = ARENA_NEW(plan->arena, RecordPlan, 1);
+    record->open = ARENA_NEW(plan->arena, OpenRecord, 1);
+    record->open->draft = *draft;
+    return record;
+}
+
+const RecordPlan *plan_compile_draft(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
+{
+    RecordPlan *record = compile_transformed(plan, scratch, draft);
+    record->event_topic = draft->value_is_null ? NULL : draft->topic;
     return record;
 }
 
@@ -238,5 +271,7 @@ void plan_compile_record(TablePlan *plan, RecordKind kind)
     Arena scratch = {.allocator = plan->arena->allocator};
     RecordDraft draft = envelope_draft(&scratch, &plan->layout, kind);
     plan->records[kind] = plan_compile_draft(plan, &scratch, &draft);
+    if (plan->records[kind]->open)
+        plan->records[kind]->open->draft = envelope_draft(plan->arena, &plan->layout, kind);
     arena_free(&scratch);
 }

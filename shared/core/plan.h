@@ -29,21 +29,34 @@ typedef struct HeaderPlan {
     Program *value;
 } HeaderPlan;
 
+/* A record whose transforms ask about the row. variants.h finds its plan. */
+typedef struct OpenRecord {
+    RecordDraft draft;
+    struct Decision *decisions;
+    uint64_t generation;
+} OpenRecord;
+
 typedef struct RecordPlan {
-    PlannedRoute *route;
-    Program *key; /* NULL where Kafka gets a null, like `value` */
+    PlannedRoute *route; /* NULL where it is dropped, open or a failure */
+    Program *key;        /* NULL where Kafka gets a null, like `value` */
     Program *value;
     HeaderPlan *headers;
     size_t header_count;
+    /* As before any transform, since a transaction's counts are. NULL for a tombstone. */
+    const char *event_topic;
+    OpenRecord *open;
+    const char *remark;  /* for the log, each time */
+    const char *failure; /* why the transforms cannot apply */
 } RecordPlan;
 
 typedef struct TablePlan {
     const Planner *planner;
     Arena *arena;
     TableLayout layout;
-    const bool *column_is_read; /* a source need not fill in the other cells */
-    Program *key_text[2];       /* of ROW_BEFORE and ROW_AFTER; NULL without a key */
-    Program *row_bytes[2];      /* likewise; NULL unless updates are compared */
+    const bool *column_is_read;  /* a source need not fill in the other cells */
+    const bool *column_is_shown; /* false where the transforms drop or mask it */
+    Program *key_text[2];        /* of ROW_BEFORE and ROW_AFTER; NULL without a key */
+    Program *row_bytes[2];       /* likewise; NULL unless updates are compared */
     const RecordPlan *records[RECORD_KIND_COUNT];
     PlannedRoute *routes;
     TallyName tally_name;
@@ -60,7 +73,13 @@ TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Er
 /* For records that belong to no table. `table` has no columns, and names what `source` shows. */
 TablePlan *plan_new_bare(Arena *arena, const Planner *planner, const Table *table);
 
+/* With the transforms. The draft's shapes must last as long as the plan. */
 const RecordPlan *plan_compile_draft(TablePlan *plan, Arena *scratch, const RecordDraft *draft);
+
+/* What the transforms made of a draft. */
+struct Transforming;
+RecordPlan *plan_compile_outcome(TablePlan *plan, Arena *scratch, const struct Transforming *work);
+
 void plan_compile_record(TablePlan *plan, RecordKind kind);
 
 /* Compiled at first use, since most tables see only a few kinds. */

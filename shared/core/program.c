@@ -11,6 +11,7 @@ typedef struct Step {
     Bytes constant;
     const Schema *schema; /* NULL where no cell follows */
     const Mapping *mapping;
+    const Rewrite *rewrite;
     uint32_t row;
     uint32_t index;
     bool converts;
@@ -28,6 +29,8 @@ struct Program {
     size_t row_step_count;
     bool has_steady_cells;
     bool is_sparse;
+    bool is_bare; /* one cell, for the writer's write_bare() */
+    bool gave_null;
     uint64_t moment;
     char *steady_bytes;
     size_t steady_capacity;
@@ -68,9 +71,11 @@ static Step step_of_cell(const Shape *shape)
     return (Step){
         .schema = shape->schema,
         .mapping = shape->mapping,
+        .rewrite = shape->rewrite,
         .row = shape->row,
         .index = (uint32_t)shape->index,
-        .converts = shape->mapping && (shape->mapping->convert || shape->mapping->rewrite),
+        .converts = shape->rewrite ||
+                    (shape->mapping && (shape->mapping->convert || shape->mapping->rewrite)),
         .role = SPARSE_FIELD,
     };
 }
@@ -125,7 +130,6 @@ static Compiler begin(Arena *arena, Arena *scratch, const Writer *writer)
     Program *program = ARENA_NEW(arena, Program, 1);
     program->writer = writer;
     program->arena = arena;
-    program->is_sparse = writer && writer->sparse_separator;
     return (Compiler){program, scratch, {.allocator = scratch->allocator}};
 }
 
@@ -144,9 +148,27 @@ static Program *finish(Compiler *compiler)
     return program;
 }
 
+static void compile_bare(Compiler *compiler, const Shape *shape)
+{
+    Program *program = compiler->program;
+    program->is_bare = shape->kind == SHAPE_CELL;
+    if (program->is_bare)
+        add_step(compiler, step_of_cell(shape));
+    else if (shape->constant.state == CELL_VALUE)
+        program->writer->write_bare(program->writer, &compiler->pending, shape->schema,
+                                    &shape->constant, compiler->scratch);
+    else
+        program->gave_null = true;
+}
+
 Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer, const Shape *shape)
 {
     Compiler compiler = begin(arena, scratch, writer);
+    if (writer->write_bare && shape->kind != SHAPE_STRUCT) {
+        compile_bare(&compiler, shape);
+        return finish(&compiler);
+    }
+    compiler.program->is_sparse = writer->sparse_separator;
     if (writer->open_document)
         writer->open_document(writer, &compiler.pending, shape->schema, scratch);
     (writer->sparse_separator ? compile_sparse : compile)(&compiler, shape);
@@ -155,27 +177,43 @@ Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer, con
     return finish(&compiler);
 }
 
-Program *program_of_constant(Arena *arena, Bytes bytes)
-{
-    Compiler compiler = begin(arena, arena, NULL);
-    buffer_put(&compiler.pending, bytes);
-    return finish(&compiler);
-}
-
 /* Gives `cell`, or `converted` once it is filled in. NULL if the failure handler ends the run. */
 static inline const Cell *convert(const Step *step, const Cell *cell, const ProgramInput *input,
                                   Cell *converted)
 {
-    if (!step->mapping)
+    const Mapping *mapping = step->mapping;
+    if (!mapping && !step->rewrite)
         return cell;
-    const char *reason = mapping_apply(step->mapping, cell, converted, input->scratch);
+    const char *reason = NULL;
+    if (mapping)
+        reason = mapping_apply(mapping, cell, converted, input->scratch);
+    else
+        *converted = *cell;
     if (reason) {
-        if (!input->on_failure(input->context, step->mapping, reason))
+        if (!input->on_failure(input->context, mapping, reason))
             return NULL;
-        const Cell *fallback = step->schema->optional ? NULL : step->schema->default_value;
+        const Cell *fallback = mapping->schema->optional ? NULL : mapping->schema->default_value;
         *converted = fallback ? *fallback : cell_of_state(CELL_NULL);
     }
+    if (step->rewrite && (reason = rewrite_apply(step->rewrite, converted, input->scratch))) {
+        input->on_failure(input->context, NULL, reason);
+        return NULL;
+    }
     return converted;
+}
+
+static bool evaluate(const Step *step, const ProgramInput *input, Cell *value)
+{
+    const Cell *converted = convert(step, &input->rows[step->row][step->index], input, value);
+    if (converted)
+        *value = *converted;
+    return converted != NULL;
+}
+
+bool program_evaluate(const Shape *shape, const ProgramInput *input, Cell *value)
+{
+    Step step = step_of_cell(shape);
+    return evaluate(&step, input, value);
 }
 
 static bool put_converted(const Writer *writer, const Step *step, const Cell *cell,
@@ -266,8 +304,28 @@ __attribute__((noinline)) static bool run_sparse(const Program *program, const P
     return true;
 }
 
+__attribute__((noinline)) static bool run_bare(Program *program, const ProgramInput *input,
+                                               ByteBuffer *out)
+{
+    Cell value;
+    if (!evaluate(program->steps, input, &value))
+        return false;
+    program->gave_null = value.state != CELL_VALUE;
+    if (!program->gave_null)
+        program->writer->write_bare(program->writer, out, program->steps->schema, &value,
+                                    input->scratch);
+    return true;
+}
+
+bool program_gave_null(const Program *program)
+{
+    return program->gave_null;
+}
+
 bool program_run(Program *program, const ProgramInput *input, ByteBuffer *out)
 {
+    if (program->is_bare)
+        return run_bare(program, input, out);
     if (program->is_sparse)
         return run_sparse(program, input, out);
     if (program->has_steady_cells && program->moment != input->moment &&

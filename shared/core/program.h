@@ -7,7 +7,8 @@
 typedef struct Program Program;
 
 /* Decides about a cell that could not be converted. False ends the run. True writes NULL instead,
- * or the default of a required field. Only JSON can do without one. */
+ * or the default of a required field. Only JSON can do without one. Where a transform failed,
+ * `mapping` is NULL, `reason` is a sentence, and the run ends. */
 typedef bool FailureHandler(void *context, const Mapping *mapping, const char *reason);
 
 typedef struct ProgramInput {
@@ -18,10 +19,15 @@ typedef struct ProgramInput {
     void *context;
 } ProgramInput;
 
-/* The program keeps nothing of `shape` but the schemas of its cells and their mappings. It goes on
- * using `arena`. */
+/* The program keeps nothing of `shape` but the schemas, mappings and rewrites of its cells. It goes
+ * on using `arena`. */
 Program *program_compile(Arena *arena, Arena *scratch, const Writer *writer, const Shape *shape);
-Program *program_of_constant(Arena *arena, Bytes bytes);
 
 /* Appends to `out`. False if the failure handler said so. */
 bool program_run(Program *program, const ProgramInput *input, ByteBuffer *out);
+
+/* Whether the last run wrote nothing because the result is Kafka's null. */
+bool program_gave_null(const Program *program);
+
+/* The value of one SHAPE_CELL, without a program. False if the failure handler said so. */
+bool program_evaluate(const Shape *shape, const ProgramInput *input, Cell *value);

@@ -33,6 +33,33 @@ int property_shown_length(const char *name)
     return length;
 }
 
+size_t text_edit_distance(const char *a, const char *b)
+{
+    enum { NAME_COMPARED_MAX = 96 };
+    size_t b_length = strnlen(b, NAME_COMPARED_MAX);
+    size_t row[NAME_COMPARED_MAX + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 0; i < NAME_COMPARED_MAX && a[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            size_t replace =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
+            size_t insert_or_drop = (row[j] < row[j - 1] ? row[j] : row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = replace < insert_or_drop ? replace : insert_or_drop;
+        }
+    }
+    return row[b_length];
+}
+
+void property_refuse_unknown(Error *error, const char *name, const char *nearest)
+{
+    int shown = property_shown_length(name);
+    error_add(error, ERROR_CONFIG, "Unknown property \"%.*s%s\". The nearest known one is \"%s\".",
+              shown, name, name[shown] ? "..." : "", nearest);
+}
+
 char *text_trimmed(Arena *arena, Bytes text)
 {
     while (text.length > 0 && (unsigned char)text.data[text.length - 1] <= ' ')

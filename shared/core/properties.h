@@ -26,12 +26,17 @@ const char *properties_find(const Properties *properties, const char *name);
  * key. */
 int property_shown_length(const char *name);
 
+void property_refuse_unknown(Error *error, const char *name, const char *nearest);
+
 /* Java's .properties syntax, in UTF-8. Errors name `origin` and the line. */
 bool properties_parse(Arena *arena, Bytes text, const char *origin, int rank,
                       Properties *properties, Error *error);
 
 /* The same syntax, in ASCII alone, so that it passes through any database encoding. */
 void properties_format(ByteBuffer *out, const Properties *properties);
+
+/* Of their starts, if they are long. Letter case does not matter. */
+size_t text_edit_distance(const char *a, const char *b);
 
 char *text_trimmed(Arena *arena, Bytes text);
 bool text_starts_with_any_case(const char *text, const char *prefix);

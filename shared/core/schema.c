@@ -47,6 +47,31 @@ void schema_add_field(Arena *arena, Schema *parent, const char *name, const Sche
     *ARENA_PUSH(arena, parent->fields, parent->field_count) = (SchemaField){name, field};
 }
 
+const char *schema_type_name(SchemaType type)
+{
+    static const char *const type_names[] = {
+        [SCHEMA_BOOLEAN] = "boolean", [SCHEMA_INT8] = "int8",     [SCHEMA_INT16] = "int16",
+        [SCHEMA_INT32] = "int32",     [SCHEMA_INT64] = "int64",   [SCHEMA_FLOAT32] = "float",
+        [SCHEMA_FLOAT64] = "double",  [SCHEMA_STRING] = "string", [SCHEMA_BYTES] = "bytes",
+        [SCHEMA_STRUCT] = "struct",   [SCHEMA_ARRAY] = "array",   [SCHEMA_MAP] = "map",
+    };
+    return type_names[type];
+}
+
+bool schema_holds_integer(SchemaType type, int64_t value)
+{
+    int64_t sign_bits = value >> ((8 << (type - SCHEMA_INT8)) - 1);
+    return sign_bits == 0 || sign_bits == -1;
+}
+
+size_t schema_field_index(const Schema *parent, const char *name)
+{
+    size_t index = 0;
+    while (index < parent->field_count && strcmp(parent->fields[index].name, name) != 0)
+        index++;
+    return index;
+}
+
 const char *schema_parameter(const Schema *schema, const char *name)
 {
     for (size_t i = 0; i < schema->parameter_count; i++)

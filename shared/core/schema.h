@@ -61,6 +61,15 @@ Schema *schema_new_named(Arena *arena, SchemaType type, const char *name);
 void schema_add_parameter(Arena *arena, Schema *schema, const char *name, const char *value);
 void schema_add_field(Arena *arena, Schema *parent, const char *name, const Schema *field);
 
+/* As JsonConverter spells it. */
+const char *schema_type_name(SchemaType type);
+
+/* `type` is an integer's. */
+bool schema_holds_integer(SchemaType type, int64_t value);
+
+/* The number of fields, if none has that name. */
+size_t schema_field_index(const Schema *parent, const char *name);
+
 /* NULL if the schema has no such parameter. */
 const char *schema_parameter(const Schema *schema, const char *name);
 bool schema_is_named(const Schema *schema, const char *name);

@@ -122,7 +122,7 @@ RecordDraft schema_change_draft(Arena *arena, const TableLayout *layout, const S
                      shape_of_constant(arena, &CHANGES, changes_cell(arena, database, change)));
 
     RecordDraft draft = {.topic = layout->options->topic_prefix,
-                         .in_first_partition = true,
+                         .has_partition = true,
                          .key = key.shape,
                          .value = value.shape};
     envelope_add_context_headers(arena, layout, &draft);

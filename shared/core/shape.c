@@ -1,5 +1,18 @@
 #include "core/shape.h"
 
+const char *rewrite_apply(const Rewrite *rewrite, Cell *value, Arena *scratch)
+{
+    const char *failure = rewrite->earlier ? rewrite_apply(rewrite->earlier, value, scratch) : NULL;
+    if (failure || (value->state != CELL_VALUE && !rewrite->takes_null))
+        return failure;
+    const char *reason = rewrite->apply(rewrite, value, scratch);
+    if (!reason)
+        return NULL;
+    const char *what =
+        rewrite->field ? arena_format(scratch, "the field \"%s\"", rewrite->field) : "the value";
+    return arena_format(scratch, "%s cannot convert %s: %s.", rewrite->transform, what, reason);
+}
+
 static Shape *shape_new(Arena *arena, Shape shape)
 {
     return memcpy(arena_take(arena, sizeof shape), &shape, sizeof shape);

@@ -16,6 +16,24 @@ typedef enum RowId {
     ROW_FIRST_STEADY = ROW_MOMENT_SOURCE,
 } RowId;
 
+/* What a transform does to a value of each row, once its mapping has converted it. */
+typedef struct Rewrite {
+    /* Changes the value in place. Returns NULL, or why it cannot and what to do. */
+    const char *(*apply)(const struct Rewrite *rewrite, Cell *value, Arena *scratch);
+    const void *context;
+    int64_t number;
+    const Schema *from;
+    const Schema *to;
+    bool takes_null;       /* otherwise NULL stays NULL */
+    bool hides;            /* the value cannot be told from the result */
+    const char *transform; /* these two are for messages */
+    const char *field;
+    const struct Rewrite *earlier;
+} Rewrite;
+
+/* Applies the earlier ones too. Returns NULL, or a sentence on the failure. */
+const char *rewrite_apply(const Rewrite *rewrite, Cell *value, Arena *scratch);
+
 typedef enum ShapeKind { SHAPE_CONSTANT, SHAPE_CELL, SHAPE_STRUCT } ShapeKind;
 
 typedef struct Shape {
@@ -25,6 +43,7 @@ typedef struct Shape {
     RowId row;
     size_t index;
     const Mapping *mapping;      /* NULL for a cell that needs no conversion */
+    const Rewrite *rewrite;      /* the last of a cell's, or NULL */
     const struct Shape **fields; /* one for each field of the schema */
 } Shape;
 

@@ -6,18 +6,6 @@
 
 #include <inttypes.h>
 
-/* java.util.Date follows the Julian calendar up to 4 October 1582. */
-static Date java_date(int64_t days)
-{
-    enum { FIRST_GREGORIAN_DAY = -141427, JULIAN_1970 = 13, DAYS_IN_FOUR_YEARS = 1461 };
-    if (days >= FIRST_GREGORIAN_DAY)
-        return calendar_date(days);
-    /* Any four Julian years are like 1970 to 1973. */
-    Date date = calendar_date(floor_remainder(days - JULIAN_1970, DAYS_IN_FOUR_YEARS));
-    date.year += 4 * floor_divide(days - JULIAN_1970, DAYS_IN_FOUR_YEARS);
-    return date;
-}
-
 /* Mon Jan 06 06:18:21 UTC 2020 */
 static void put_java_date(ByteBuffer *out, int64_t seconds)
 {
@@ -25,7 +13,7 @@ static void put_java_date(ByteBuffer *out, int64_t seconds)
     static const char months[][4] = {"Jan", "Feb", "Mar", "Apr", "May", "Jun",
                                      "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
     int64_t days = floor_divide(seconds, SECONDS_PER_DAY);
-    Date date = java_date(days);
+    Date date = calendar_java_date(days);
     buffer_format(out, "%s %s %02u ", weekdays[floor_remainder(days, 7)], months[date.month - 1],
                   date.day);
     buffer_end_at(
@@ -69,8 +57,8 @@ static void put_struct(const Writer *writer, ByteBuffer *out, const Schema *sche
     writer->close_struct(out);
 }
 
-static void write_value(const Writer *writer, ByteBuffer *out, const Schema *schema,
-                        const Cell *value, Arena *scratch)
+void string_put_value(const Writer *writer, ByteBuffer *out, const Schema *schema,
+                      const Cell *value, Arena *scratch)
 {
     if (schema->type == SCHEMA_STRING)
         buffer_put(out, value->bytes);
@@ -123,7 +111,7 @@ Writer string_writer(void)
     Writer writer = json_writer((JsonStyle){0});
     writer.open_struct = open_struct;
     writer.open_field = open_field;
-    writer.write_value = write_value;
+    writer.write_value = writer.write_bare = string_put_value;
     writer.sparse_separator = ',';
     return writer;
 }

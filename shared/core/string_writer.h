@@ -7,3 +7,6 @@ Writer string_writer(void);
 
 /* A float or a decimal, as Java prints it. False for any other type. */
 bool string_put_number(ByteBuffer *out, const Schema *schema, const Cell *value, Arena *scratch);
+
+void string_put_value(const Writer *writer, ByteBuffer *out, const Schema *schema,
+                      const Cell *value, Arena *scratch);

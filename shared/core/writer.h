@@ -17,6 +17,9 @@ struct Writer {
     void (*write_null)(ByteBuffer *out, const Schema *schema);
     void (*write_value)(const Writer *writer, ByteBuffer *out, const Schema *schema,
                         const Cell *value, Arena *scratch);
+    /* If set, it writes a key, value or header that is one cell, and NULL is Kafka's null. */
+    void (*write_bare)(const Writer *writer, ByteBuffer *out, const Schema *schema,
+                       const Cell *value, Arena *scratch);
     bool null_becomes_default;
     char sparse_separator; /* if set, null fields are left out, and this stands between the rest */
 };

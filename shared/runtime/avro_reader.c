@@ -159,8 +159,11 @@ AvroReader *avro_reader_new(Bytes schema_text, Error *error)
     reader->arena.allocator = HEAP;
     Schema *schema = ARENA_NEW(&reader->arena, Schema, 1);
     SchemaParser parser = {&reader->arena, json_object_new_object(), 0};
-    json_object *root =
-        json_tokener_parse(arena_copy(&reader->arena, schema_text.data, schema_text.length));
+    /* A record within a record is four levels of JSON further in. */
+    json_tokener *tokener = json_tokener_new_ex(4 * (SCHEMA_DEPTH_MAX + 2));
+    json_object *root = json_tokener_parse_ex(
+        tokener, arena_copy(&reader->arena, schema_text.data, schema_text.length), -1);
+    json_tokener_free(tokener);
     avro_schema_t structure = parse_type(&parser, root, "", 0, schema);
     json_object_put(root);
     json_object_put(parser.records);
@@ -287,6 +290,9 @@ static int to_cell(const Schema *schema, avro_value_t value, Cell *cell, Arena *
 
 bool avro_reader_decode(AvroReader *reader, Bytes datum, Arena *scratch, Cell *value, Error *error)
 {
+    *value = cell_of_bytes(datum);
+    if (avro_is_raw(reader->schema))
+        return true;
     avro_reader_memory_set_source(reader->input, datum.data, (int64_t)datum.length);
     if (avro_value_read(reader->input, &reader->value) ||
         to_cell(reader->schema, reader->value, value, scratch))

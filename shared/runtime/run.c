@@ -120,7 +120,8 @@ static bool send_heartbeat(Run *run, Error *error)
     if (!run->has_greeted)
         frame_put_greeting(&message, &run->options->shaping);
     run->has_greeted = true;
-    notices_put_heartbeat(run->options, now.tv_sec * 1000 + now.tv_nsec / 1000000, &message);
+    notices_put_heartbeat(run->options, now.tv_sec * 1000 + now.tv_nsec / 1000000, log_text,
+                          &message);
     message_end(&message);
     bool sent = run->sink->deliver(run->sink, buffer_contents(&message), error);
     buffer_free(&message);

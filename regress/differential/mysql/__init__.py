@@ -3,7 +3,7 @@
 Each run costs seconds, so a case runs on a second server only where the servers differ.
 """
 
-from differential import snapshots
+from differential import snapshots, transforms
 from differential.mysql import changes, columns, converters, record_kinds, schema_changes, types
 from differential.mysql.defaults import DEFAULTS, with_defaults
 
@@ -34,6 +34,7 @@ CASES = {
         record_kinds.ON_MYSQL,
         snapshots.SNAPSHOT,
         snapshots.ONLY_CAPTURED_DDL,
+        transforms.ON_MYSQL,
     ],
     "mysql_no_gtid": [
         changes.KEYS,

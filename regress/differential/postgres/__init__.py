@@ -1,6 +1,6 @@
 """The cases for PostgreSQL."""
 
-from differential import snapshots
+from differential import snapshots, transforms
 from differential.postgres import (
     changes,
     columns,
@@ -24,6 +24,7 @@ CASES = [
     *columns.CASES,
     *record_kinds.CASES,
     snapshots.SNAPSHOT,
+    *transforms.ON_POSTGRES,
 ]
 
 CASES_18 = [*more_types.CASES_18]
