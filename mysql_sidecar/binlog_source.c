@@ -2,6 +2,7 @@
 
 #include "blind_spots.h"
 #include "catalog.h"
+#include "chunk_reader.h"
 #include "core/digits.h"
 #include "decoder.h"
 #include "history.h"
@@ -11,6 +12,7 @@
 #include "snapshot_preface.h"
 #include "snapshot_reader.h"
 #include "user_connection.h"
+#include "visibility.h"
 
 #include <inttypes.h>
 #include <sys/random.h>
@@ -42,6 +44,7 @@ typedef struct Session {
 
     LogPoint snapshot_point;
     Preface preface;
+    Window window;
 
     BinlogPosition accepted; /* empty until a snapshot has found the start */
     json_object *accepted_parts;
@@ -141,6 +144,7 @@ static void set_up_decoding(BinlogSource *binlog)
     session->decoder = (Decoder){
         .tables = &session->tables,
         .notices = {.encoder = &session->encoder, .database = ""},
+        .reselector.assembler = &session->assembler,
         .is_mariadb = session->server.is_mariadb,
         .stored_descriptions = session->descriptions.version,
         .event_arena.allocator = HEAP,
@@ -249,10 +253,45 @@ const Snapshotter BINLOG_SNAPSHOTTER = {is_fresh,
                                         snapshot_reader_interrupt,
                                         snapshot_reader_close};
 
+static void *connect_chunk_reader(Source *source, Error *error)
+{
+    BinlogSource *binlog = (BinlogSource *)source;
+    return chunk_reader_connect(binlog->options, &binlog->session.assembler,
+                                &binlog->session.window, error);
+}
+
+static bool has_passed(const BinlogPosition *position, const Window *window)
+{
+    return !*window->end.file || log_place_compare(&position->delivered.place, &window->end) >= 0;
+}
+
+static bool has_passed_window(Source *source)
+{
+    const Session *session = &((BinlogSource *)source)->session;
+    return has_passed(&session->accepted, &session->window);
+}
+
+/* Until the window is passed, a message holds at most one group. */
+static Placing place_message(Source *source)
+{
+    const Session *session = &((BinlogSource *)source)->session;
+    if (log_place_compare(&session->assembler.next, &session->window.end) > 0)
+        return PLACING_AFTER;
+    LogPoint group = {0};
+    visibility_of_group(&session->assembler, &group);
+    bool is_before = visibility_covers(&session->server, &session->window.start, &group);
+    gtid_set_free(&group.gtids);
+    return is_before ? PLACING_BEFORE : PLACING_WITHIN;
+}
+
+const Chunker BINLOG_CHUNKER = {connect_chunk_reader, chunk_reader_close, chunk_reader_list,
+                                chunk_reader_open,    chunk_reader_end,   chunk_reader_find_key,
+                                chunk_reader_read,    place_message,      has_passed_window};
+
 static bool is_caught_up(const BinlogSource *binlog)
 {
     const BinlogPosition *position = &binlog->session.assembler.position;
-    return binlog->until_caught_up &&
+    return binlog->until_caught_up && has_passed(position, &binlog->session.window) &&
            (log_place_compare(&position->delivered.place, &binlog->end.place) >= 0 ||
             (position->by_gtid &&
              gtid_set_reaches(&position->delivered.gtids, &binlog->end.gtids)));
@@ -282,7 +321,7 @@ static bool continue_group(Session *session)
         put_commit(session);
     session->group_has_output = false;
     assembler_finish(&session->assembler);
-    return true;
+    return has_passed(&session->accepted, &session->window);
 }
 
 static bool take_packet(Session *session, Bytes packet)
@@ -391,6 +430,7 @@ static void disconnect(Source *source)
     server_close(&session->server);
     buffer_free(&session->message);
     gtid_set_free(&session->snapshot_point.gtids);
+    gtid_set_free(&session->window.start.gtids);
     preface_free(&session->preface);
     binlog_position_free(&session->accepted);
     json_object_put(session->accepted_parts);
@@ -408,7 +448,7 @@ Source *binlog_source_create(Arena *arena, const Options *options, bool until_ca
     BinlogSource *binlog = ARENA_NEW(arena, BinlogSource, 1);
     binlog->source = (Source){connect_source,   start,   read_message, accept_message,
                               current_position, confirm, keep_alive,   descriptor,
-                              disconnect,       execute, NULL};
+                              disconnect,       execute, NULL,         NULL};
     client_prepare(&options->database);
     binlog->options = options;
     binlog->user_connection.options = &options->database;

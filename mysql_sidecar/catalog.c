@@ -35,9 +35,9 @@ Match catalog_has_database(const Options *options, const char *database, Error *
 Match catalog_has_table(const Options *options, TableName name, Error *error)
 {
     Arena scratch = {.allocator = HEAP};
-    Match match = catalog_has_database(options, name.database, error);
-    if (match == MATCH_YES)
-        match = selection_has_table(options, name.database, name.table, &scratch, error);
+    Match match = is_passed_over(options, name.database)
+                      ? MATCH_NO
+                      : selection_has_table(options, name.database, name.table, &scratch, error);
     arena_free(&scratch);
     return match;
 }

@@ -65,6 +65,19 @@ void client_explain(MYSQL *client, const char *task, Error *error)
               *advice.way_out ? " " : "", advice.way_out);
 }
 
+bool client_explain_statement(MYSQL *client, const char *task, Error *error)
+{
+    /* Shutdowns and kills, locks, DDL in between, and a want of room. */
+    static const unsigned passing[] = {0,    1053, 1317, 1927, 1205, 1213,
+                                       1412, 1615, 1021, 1114, 1226, 1461};
+    client_explain(client, task, error);
+    bool may_pass = client_is_lost(client);
+    for (size_t i = 0; i < COUNT_OF(passing); i++)
+        may_pass = may_pass || passing[i] == mysql_errno(client);
+    error->kind = may_pass ? error->kind : ERROR_CONFIG;
+    return false;
+}
+
 static TlsMode tls_mode_of(const DatabaseOptions *options)
 {
     TlsMode least = options->verifies_certificate                ? TLS_VERIFY_CA

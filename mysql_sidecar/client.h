@@ -55,3 +55,6 @@ const char *client_literal(MYSQL *client, Arena *arena, const char *text);
 
 /* Sorts the last failure by its number, and adds the way out. */
 void client_explain(MYSQL *client, const char *task, Error *error);
+
+/* The same, for a statement that the user has a part in. Most refusals of it would come again. */
+bool client_explain_statement(MYSQL *client, const char *task, Error *error);

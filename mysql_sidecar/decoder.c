@@ -1,5 +1,7 @@
 #include "decoder.h"
 
+#include "core/reselect.h"
+#include "core/signal_table.h"
 #include "core/utf8.h"
 #include "logged_statement.h"
 #include "statement_effects.h"
@@ -21,6 +23,7 @@ void decoder_free(Decoder *decoder)
     arena_free(&decoder->event_arena);
     arena_free(&decoder->row_arena);
     arena_free(&decoder->query_arena);
+    reselector_close(&decoder->reselector);
 }
 
 static bool give_up_rows(Decoder *decoder, const char *what, Error *error)
@@ -61,6 +64,7 @@ static bool begin_rows(Decoder *decoder, const Event *event, RowsKind kind, Tabl
 static bool put_row(Decoder *decoder, ByteBuffer *out, Error *error)
 {
     TableVersion *version = decoder->version;
+    TablePlan *plan = version->plan;
     Change change = {.operation = decoder->operation,
                      .source = decoder->source.cells,
                      .transaction = decoder->transaction};
@@ -77,8 +81,12 @@ static bool put_row(Decoder *decoder, ByteBuffer *out, Error *error)
     if (decoder->rows.failed || decoder->rows.rest.length == unread)
         return give_up_rows(decoder, "a row", error);
     if (!charsets_are_sound(decoder->tables->charsets, error) ||
-        !encoder_put_change(decoder->tables->encoder, version->plan, &change, out, error))
+        !(plan->reselection && reselect_wants_change(plan, &change)
+              ? reselector_put_change(&decoder->reselector, version, &change, out, error)
+              : encoder_put_change(decoder->tables->encoder, plan, &change, out, error)))
         return false;
+    if (plan->carries_signals)
+        signal_table_put(plan, &change, out);
     decoder->source.cells[SOURCE_ROW].integer++;
     return true;
 }

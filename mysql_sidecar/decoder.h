@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/notices.h"
+#include "reselector.h"
 #include "source_block.h"
 
 typedef enum DecodeResult {
@@ -11,10 +12,11 @@ typedef enum DecodeResult {
     DECODE_FAILED,
 } DecodeResult;
 
-/* `{.tables, .notices, .is_mariadb, and the allocators}` is a new one. */
+/* `{.tables, .notices, .reselector, .is_mariadb, and the allocators}` is a new one. */
 typedef struct Decoder {
     Tables *tables;
     Notices notices;
+    Reselector reselector;
     bool is_mariadb;
     uint64_t stored_descriptions; /* their version, which the caller keeps */
     Arena event_arena;

@@ -150,7 +150,7 @@ static Match fetch(Fetching *fetching, Error *error)
         return MATCH_YES;
     if (status == MYSQL_NO_DATA)
         return MATCH_NO;
-    client_explain(fetching->client, fetching->select->task, error);
+    client_explain_statement(fetching->client, fetching->select->task, error);
     return MATCH_FAILED;
 }
 
@@ -179,7 +179,7 @@ bool selected_rows_read(MYSQL *client, const Select *select, RowHandler *handle,
                 !mysql_stmt_prepare(fetching.statement, select->text, strlen(select->text)) &&
                 bind_slots(&fetching, &arena) && !mysql_stmt_execute(fetching.statement);
     if (!read)
-        client_explain(client, select->task, error);
+        client_explain_statement(client, select->task, error);
     else if (!(read = pass_rows(&fetching, handle, context, error)))
         client_hang_up(client);
     if (fetching.statement)

@@ -4,9 +4,7 @@
 #include "runtime/system.h"
 #include "snapshot_locks.h"
 #include "snapshot_reader.h"
-
-#include <stdio.h>
-#include <stdlib.h>
+#include "visibility.h"
 
 enum { PAUSE_MILLIS = 250, SETTLE_MILLIS = 1000, ALIGN_TRIES = 200 };
 
@@ -66,28 +64,14 @@ static bool begin_readers(const Opening *opening, Error *error)
     return true;
 }
 
-static bool find_place_of_reader(const Opening *opening, size_t reader, LogPlace *place,
-                                 Error *error)
-{
-    Rows rows;
-    if (!client_query(client_of(opening, reader), opening->arena, TASK,
-                      "SHOW SESSION STATUS LIKE 'Binlog_snapshot_%'", &rows, error))
-        return false;
-    if (rows.count != 2)
-        return FAIL(error, ERROR_PERMANENT,
-                    "The server does not tell where in its binlog a snapshot is.");
-    snprintf(place->file, sizeof place->file, "%s", rows.cells[0][1]);
-    place->offset = strtoull(rows.cells[1][1], NULL, 10);
-    return true;
-}
-
 /* MariaDB tells each reader its place. The earliest is the round's. */
 static Match begin_on_mariadb(const Opening *opening, Error *error)
 {
     LogPlace *first = &opening->point->place;
     LogPlace last;
-    if (!begin_readers(opening, error) || !find_place_of_reader(opening, 0, first, error) ||
-        !find_place_of_reader(opening, opening->round->reader_count - 1, &last, error))
+    if (!begin_readers(opening, error) ||
+        !visibility_find_place(client_of(opening, 0), first, error) ||
+        !visibility_find_place(client_of(opening, opening->round->reader_count - 1), &last, error))
         return MATCH_FAILED;
     return log_place_compare(first, &last) == 0 ? MATCH_YES : MATCH_NO;
 }
@@ -255,7 +239,7 @@ static bool describe_tables(Opening *opening, Error *error)
 bool snapshot_open(Round *round, const Tables *tables, LogPoint *point, Error *error)
 {
     Server *server = tables->descriptions->server;
-    VersionContext context = {&tables->encoder->planner, tables->charsets, server->is_mariadb};
+    VersionContext context = tables_context(tables);
     for (size_t i = 0; i < round->reader_count; i++)
         if (!(round->readers[i] = snapshot_reader_open(round, context, &point->place, error)))
             return false;

@@ -32,7 +32,7 @@ Reader *snapshot_reader_open(Round *round, VersionContext context, const LogPlac
     if (!client)
         return NULL;
     Reader *reader = ARENA_NEW(&round->arena, Reader, 1);
-    *reader = (Reader){client, client_duplicate_socket(client), context, place};
+    *reader = (Reader){client, client_duplicate_socket(client), context, place, NULL};
     if (client_execute(client, task,
                        "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
                        error) &&
@@ -41,9 +41,10 @@ Reader *snapshot_reader_open(Round *round, VersionContext context, const LogPlac
                        "lock_wait_timeout = 1, sql_big_selects = 1",
                        error) &&
         client_execute(client, task,
-                       context.is_mariadb ? "SET max_statement_time = 0, idle_transaction_timeout "
-                                            "= 0, idle_readonly_transaction_timeout = 0"
-                                          : "SET max_execution_time = 0",
+                       client_is_mariadb(client)
+                           ? "SET max_statement_time = 0, idle_transaction_timeout "
+                             "= 0, idle_readonly_transaction_timeout = 0"
+                           : "SET max_execution_time = 0",
                        error))
         return reader;
     snapshot_reader_close(reader);
@@ -113,7 +114,7 @@ static MYSQL_RES *find_offered(PartReading *reading, const char *source, Error *
     MYSQL_RES *result = mysql_query(client, query) == 0 ? mysql_store_result(client) : NULL;
     if (result)
         return result;
-    client_explain(client, reading->select.task, error);
+    client_explain_statement(client, reading->select.task, error);
     /* The class of syntax errors and unknown names. */
     if (strncmp(mysql_sqlstate(client), "42", 2) == 0)
         error_add(error, ERROR_CONFIG,
@@ -128,6 +129,8 @@ static bool plan_select(PartReading *reading, Error *error)
     Select *select = &reading->select;
     TableVersion *version = reading->version;
     const char *source = snapshot_query_source(arena, reading->part);
+    if (reading->reader->condition)
+        source = arena_format(arena, "%s AND %s", source, reading->reader->condition);
     MYSQL_RES *offered = NULL;
     if (reading->part->table->statement && !(offered = find_offered(reading, source, error)))
         return false;
@@ -188,7 +191,8 @@ bool snapshot_reader_read(void *own, const Part *part, PartHandler *handle, void
     const Reader *reader = own;
     PartReading reading = {reader, part, {.allocator = HEAP}, .handle = handle, .context = context};
     encoder_init(&reading.encoder, HEAP, *reader->context.planner, false, log_text);
-    reading.writer = (PartWriter){&reading.encoder, .message.allocator = HEAP};
+    reading.writer = (PartWriter){&reading.encoder, .message.allocator = HEAP,
+                                  .is_incremental = reader->condition != NULL};
     bool read = read_part(&reading, error);
     buffer_free(&reading.writer.message);
     encoder_free(&reading.encoder);

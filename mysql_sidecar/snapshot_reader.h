@@ -10,6 +10,7 @@ typedef struct Reader {
     int socket;
     VersionContext context;
     const LogPlace *place;
+    const char *condition; /* of an incremental snapshot, in place of a part's bounds */
 } Reader;
 
 /* In the round's arena. */

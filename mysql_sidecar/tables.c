@@ -10,6 +10,12 @@
 
 enum { NAME_SIZE_MAX = 256 };
 
+VersionContext tables_context(const Tables *tables)
+{
+    return (VersionContext){&tables->encoder->planner, tables->charsets,
+                            tables->descriptions->server->is_mariadb};
+}
+
 static int compare_names(const void *a, const void *b)
 {
     const TableName *first = a;
@@ -134,8 +140,7 @@ static bool build_version(Tables *tables, KnownTable *table, const LogPlace *pla
         return false;
     if (!has_names || is_sequence(&description, &map))
         return true;
-    VersionContext context = {&tables->encoder->planner, tables->charsets,
-                              tables->descriptions->server->is_mariadb};
+    VersionContext context = tables_context(tables);
     table->version =
         table_version_new(&table->arena, &context, table->name, map, &description, error);
     return table->version != NULL;

@@ -27,6 +27,8 @@ typedef struct Tables {
     size_t count;
 } Tables;
 
+VersionContext tables_context(const Tables *tables);
+
 /* The table is good until tables_forget_all(). */
 KnownTable *tables_find(Tables *tables, Bytes database, Bytes table, Error *error);
 

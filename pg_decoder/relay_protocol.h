@@ -1,5 +1,8 @@
-/* The plugin options that only rowcast-pg sends. */
+/* What rowcast-pg and the plugin agree on, beginning with the options that only it sends. */
 #pragma once
+
+#include <stdbool.h>
+#include <string.h>
 
 /* Properties in Java's syntax. One option, since the server cuts an option's name at 63 bytes. */
 #define PLUGIN_OPTION_CONFIG "config"
@@ -20,3 +23,8 @@
 enum { PART_HEADER_SIZE = 5 };
 
 #define PLUGIN_NAME "rowcast"
+
+static inline bool table_is_built_in(const char *schema, const char *table)
+{
+    return strcmp(table, "spatial_ref_sys") == 0 || strcmp(schema, "information_schema") == 0;
+}

@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
+#include "../relay_protocol.h"
 #include "compat.h"
 #include "core/selection.h"
 #include "host.h"
@@ -87,8 +88,7 @@ static bool passes_lists(const Options *options, Capture *capture, Arena *arena)
         return false;
     capture->schema = host_name(schema, arena);
     capture->name = host_name(get_rel_name(capture->described), arena);
-    if (options->ignore_builtin_tables && (strcmp(capture->name, "spatial_ref_sys") == 0 ||
-                                           strcmp(capture->schema, "information_schema") == 0))
+    if (options->ignore_builtin_tables && table_is_built_in(capture->schema, capture->name))
         return false;
     Error error;
     Match match = selection_has_table(options, capture->schema, capture->name, arena, &error);

@@ -1,14 +1,25 @@
 #include "changes.h"
 
 #include "compat.h"
+#include "core/reselect.h"
+#include "core/signal_table.h"
 #include "host.h"
+#include "reselect_request.h"
 
-static void put_change(Session *session, CachedTable *table, Change *change, XLogRecPtr position)
+/* `logged` is NULL for a truncate. */
+static void put_change(Session *session, CachedTable *table, Change *change, XLogRecPtr position,
+                       const LoggedRows *logged)
 {
     session_place(session, change, position);
+    TablePlan *plan = table->plan;
+    ByteBuffer *out = batch_open(&session->batch);
+    ReselectMark mark = {out->length, session->encoder.tally.total};
     Error error;
-    bool encoded = encoder_put_change(&session->encoder, table->plan, change,
-                                      batch_open(&session->batch), &error);
+    bool encoded = encoder_put_change(&session->encoder, plan, change, out, &error);
+    if (encoded && plan->carries_signals && session->options.for_relay)
+        signal_table_put(plan, change, out);
+    if (encoded && plan->reselection && reselect_wants_change(plan, change))
+        reselect_request_put(session, table, logged, change, mark);
     batch_close(&session->batch);
     if (!encoded)
         session_fail(session, &error, position);
@@ -86,7 +97,9 @@ static void put_tuples(Session *session, CachedTable *table, Relation relation, 
         change_recover_unavailable(table->plan, &change);
         change.before = NULL;
     }
-    put_change(session, table, &change, position);
+    put_change(session, table, &change, position,
+               &(LoggedRows){
+                   relation, {tuples.before, tuples.after}, CHANGE_SIZE_MAX - reading.size_left});
 }
 
 static bool publishes(const CachedTable *table, Operation operation)
@@ -138,7 +151,8 @@ void changes_put_truncate(Session *session, Relation *relations, int count, XLog
         if (table->capture.described == table->oid) {
             session_publish(session, position);
             if (table->plan)
-                put_change(session, table, &(Change){.operation = OPERATION_TRUNCATE}, position);
+                put_change(session, table, &(Change){.operation = OPERATION_TRUNCATE}, position,
+                           NULL);
         } else if (table->plan && !is_among(relations, count, table->capture.described)) {
             refuse_partial_truncate(session, table, relations[i], position);
         }

@@ -26,9 +26,12 @@
 #endif
 
 #if PG_VERSION_NUM >= 150000
+#include "access/xlogrecovery.h"
+#define AND_AT_COMMIT , DELAY_CHKPT_START
 #define COMMIT_TIME(txn) ((txn)->xact_time.commit_time)
 #define UPDATE_PROGRESS(ctx, skipped) OutputPluginUpdateProgress(ctx, skipped)
 #else
+#define AND_AT_COMMIT
 #define COMMIT_TIME(txn) ((txn)->commit_time)
 #define UPDATE_PROGRESS(ctx, skipped) OutputPluginUpdateProgress(ctx)
 #endif

@@ -66,6 +66,10 @@ void plugin_options_parse(List *definitions, PluginOptions *parsed, Arena *arena
     options_parse(arena, &properties, SCOPE_PLUGIN, &parsed->options, &error);
     if (parsed->for_relay)
         take_salts(&parsed->options.masks, arena, &error);
+    else if (parsed->options.reselect.class)
+        error_add(
+            &error, ERROR_CONFIG,
+            "The plugin alone cannot reselect columns, since it reads no table. Use rowcast-pg.");
     if (error.kind != ERROR_NONE)
         host_raise(&error);
     parsed->as_lines = !parsed->for_relay && parsed->options.format == ENCODING_JSON;

@@ -1,4 +1,4 @@
-/* The extension's SQL functions. sql/ declares them. */
+/* The SQL functions that list tables and read their rows. */
 #include "postgres.h"
 
 #include "access/genam.h"
@@ -9,9 +9,7 @@
 #include "executor/spi.h"
 #include "funcapi.h"
 #include "miscadmin.h"
-#include "nodes/makefuncs.h"
 #include "storage/bufmgr.h"
-#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -22,36 +20,17 @@
 #include "core/avro_binary.h"
 #include "core/part_writer.h"
 #include "display.h"
+#include "extension.h"
 #include "host.h"
-#include "plugin_options.h"
 #include "snapshot_query.h"
 #include "source_block.h"
 
 PG_FUNCTION_INFO_V1(rowcast_tables);
 PG_FUNCTION_INFO_V1(rowcast_hold);
 PG_FUNCTION_INFO_V1(rowcast_rows);
+PG_FUNCTION_INFO_V1(rowcast_chunk);
 
 enum { ROWS_PER_FETCH = 256 };
-
-static void require_replication(void)
-{
-    if (!has_rolreplication(GetUserId()) && !superuser())
-        ereport(ERROR, (errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-                        errmsg("only a role with REPLICATION may call Rowcast's functions")));
-}
-
-static const Options *parse_config(text *config, Arena *arena)
-{
-    require_replication();
-    host_prepare();
-    PluginOptions *parsed = ARENA_NEW(arena, PluginOptions, 1);
-    plugin_options_parse(
-        list_make2(
-            makeDefElem(PLUGIN_OPTION_CONFIG, (Node *)makeString(text_to_cstring(config)), -1),
-            makeDefElem(PLUGIN_OPTION_RELAY, (Node *)makeInteger(FRAME_FORMAT_VERSION), -1)),
-        parsed, arena);
-    return &parsed->options;
-}
 
 static List *list_captured(const Options *options, TupleDesc result)
 {
@@ -84,8 +63,8 @@ Datum rowcast_tables(PG_FUNCTION_ARGS)
         Arena arena = {.allocator = host_allocator(CurrentMemoryContext)};
         TupleDesc result;
         get_call_result_type(fcinfo, NULL, &result);
-        first->user_fctx =
-            list_captured(parse_config(PG_GETARG_TEXT_PP(0), &arena), BlessTupleDesc(result));
+        first->user_fctx = list_captured(extension_parse_config(PG_GETARG_TEXT_PP(0), &arena),
+                                         BlessTupleDesc(result));
         MemoryContextSwitchTo(outer);
     }
     FuncCallContext *calls = SRF_PERCALL_SETUP();
@@ -95,22 +74,10 @@ Datum rowcast_tables(PG_FUNCTION_ARGS)
     SRF_RETURN_NEXT(calls, HeapTupleGetDatum(row));
 }
 
-/* NULL if the table is gone. The lock stays to the end of the transaction. */
-static Relation open_readable(Oid oid)
-{
-    Relation relation = try_relation_open(oid, AccessShareLock);
-    if (relation &&
-        (relation->rd_rel->relkind != RELKIND_RELATION ||
-         (pg_class_aclcheck(oid, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-          pg_attribute_aclcheck_all(oid, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)))
-        aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, RelationGetRelationName(relation));
-    return relation;
-}
-
 Datum rowcast_hold(PG_FUNCTION_ARGS)
 {
-    require_replication();
-    Relation relation = open_readable(PG_GETARG_OID(0));
+    extension_require_replication();
+    Relation relation = extension_open_readable(PG_GETARG_OID(0));
     if (!relation)
         PG_RETURN_NULL();
     int64 blocks = RelationGetNumberOfBlocks(relation);
@@ -169,7 +136,8 @@ static bool plan_scan(PartScan *scan, Relation relation, PartRequest request)
         host_raise(&error);
     source->table = *plan->layout.table;
     size_t count = source->table.column_count;
-    scan->writer = (PartWriter){&scan->encoder, plan, .message.allocator = scan->arena.allocator};
+    scan->writer = (PartWriter){&scan->encoder, plan, .message.allocator = scan->arena.allocator,
+                                .is_incremental = request.condition != NULL};
     scan->wanted = (bool *)arena_copy(&scan->arena, plan->column_is_read, count * sizeof(bool));
     scan->cells = ARENA_NEW(&scan->arena, Cell, count);
     open_cursor(scan, snapshot_query_text(source, scan->wanted, &capture, relation, request));
@@ -177,7 +145,7 @@ static bool plan_scan(PartScan *scan, Relation relation, PartRequest request)
     return true;
 }
 
-static PartScan *begin_scan(FunctionCallInfo fcinfo)
+static PartScan *begin_scan(FunctionCallInfo fcinfo, bool is_chunk)
 {
     if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || PG_ARGISNULL(2))
         ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
@@ -189,22 +157,28 @@ static PartScan *begin_scan(FunctionCallInfo fcinfo)
         AllocSetContextCreate(CurrentMemoryContext, "rowcast rows", ALLOCSET_DEFAULT_SIZES);
     scan->row_context =
         AllocSetContextCreate(CurrentMemoryContext, "rowcast row", ALLOCSET_DEFAULT_SIZES);
-    const Options *options = parse_config(PG_GETARG_TEXT_PP(0), &scan->arena);
+    const Options *options = extension_parse_config(PG_GETARG_TEXT_PP(0), &scan->arena);
     encoder_init(&scan->encoder, allocator,
                  planner_new(options, &POSTGRESQL_CONNECTOR, host_new_run_id(&scan->arena)), false,
                  host_warn);
-    source_block_of_snapshot(&scan->block, PG_GETARG_LSN(2));
+    source_block_of_snapshot(&scan->block, is_chunk ? InvalidXLogRecPtr : PG_GETARG_LSN(2));
     display_forget_settings();
     display_pin_settings();
 
-    PartRequest request = {PG_ARGISNULL(3) ? -1 : PG_GETARG_INT64(3),
-                           PG_ARGISNULL(4) ? -1 : PG_GETARG_INT64(4),
-                           PG_ARGISNULL(5) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(5))};
-    Relation relation = open_readable(PG_GETARG_OID(1));
+    PartRequest request =
+        is_chunk
+            ? (PartRequest){-1, -1, .condition = text_to_cstring(PG_GETARG_TEXT_PP(2))}
+            : (PartRequest){PG_ARGISNULL(3) ? -1 : PG_GETARG_INT64(3),
+                            PG_ARGISNULL(4) ? -1 : PG_GETARG_INT64(4),
+                            PG_ARGISNULL(5) ? NULL : text_to_cstring(PG_GETARG_TEXT_PP(5)), NULL};
+    Relation relation = extension_open_readable(PG_GETARG_OID(1));
     if (!relation)
         ereport(ERROR, (errcode(ERRCODE_UNDEFINED_TABLE),
                         errmsg("table %u does not exist", PG_GETARG_OID(1))));
     scan->is_exhausted = !plan_scan(scan, relation, request);
+    if (scan->is_exhausted && is_chunk)
+        ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                        errmsg("it is not captured under the name that it has now")));
     relation_close(relation, NoLock);
     return scan;
 }
@@ -277,12 +251,12 @@ static PartMessage next_message(PartScan *scan)
     }
 }
 
-Datum rowcast_rows(PG_FUNCTION_ARGS)
+static Datum next_result(FunctionCallInfo fcinfo, bool is_chunk)
 {
     if (SRF_IS_FIRSTCALL()) {
         FuncCallContext *first = SRF_FIRSTCALL_INIT();
         MemoryContext outer = MemoryContextSwitchTo(first->multi_call_memory_ctx);
-        first->user_fctx = begin_scan(fcinfo);
+        first->user_fctx = begin_scan(fcinfo, is_chunk);
         MemoryContextSwitchTo(outer);
     }
     FuncCallContext *calls = SRF_PERCALL_SETUP();
@@ -296,4 +270,14 @@ Datum rowcast_rows(PG_FUNCTION_ARGS)
     store_little_endian(VARDATA(result) + 1, (uint64)message.row_count, PART_HEADER_SIZE - 1);
     memcpy(VARDATA(result) + PART_HEADER_SIZE, message.bytes.data, message.bytes.length);
     SRF_RETURN_NEXT(calls, PointerGetDatum(result));
+}
+
+Datum rowcast_rows(PG_FUNCTION_ARGS)
+{
+    return next_result(fcinfo, false);
+}
+
+Datum rowcast_chunk(PG_FUNCTION_ARGS)
+{
+    return next_result(fcinfo, true);
 }

@@ -25,6 +25,8 @@ static void put_table_scan(StringInfo query, const SourceTable *source, const bo
     appendStringInfo(query, " FROM ONLY %s WHERE true",
                      quote_qualified_identifier(get_namespace_name(RelationGetNamespace(relation)),
                                                 RelationGetRelationName(relation)));
+    if (request.condition)
+        appendStringInfo(query, " AND (%s\n)", request.condition);
     if (request.first_block >= 0)
         appendStringInfo(query, " AND ctid >= '(" INT64_FORMAT ",0)'", request.first_block);
     if (request.end_block >= 0)

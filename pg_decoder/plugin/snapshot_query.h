@@ -8,6 +8,7 @@ typedef struct PartRequest {
     int64 first_block;
     int64 end_block;
     const char *statement;
+    const char *condition; /* of an incremental snapshot, or NULL */
 } PartRequest;
 
 /* It names only the columns that `wanted` marks. */

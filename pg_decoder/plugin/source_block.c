@@ -67,6 +67,10 @@ void source_block_of_snapshot(SourceBlock *block, XLogRecPtr position)
     source_block_move_to(block, position);
     block->commit_micros = since_1970(GetCurrentTransactionStartTimestamp());
     block->cells[SOURCE_XID] = cell_of_integer(GetActiveSnapshot()->xmax);
+    if (position != InvalidXLogRecPtr)
+        return;
+    block->cells[SOURCE_XID].state = block->cells[SOURCE_LSN].state = CELL_NULL;
+    block->cells[SOURCE_SEQUENCE] = cell_of_text("[null,null]");
 }
 
 void source_block_move_to(SourceBlock *block, XLogRecPtr position)

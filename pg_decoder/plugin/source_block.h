@@ -32,7 +32,7 @@ void source_block_begin(SourceBlock *block, const ReorderBufferTXN *txn, XLogRec
                         bool with_xmin, Arena *arena);
 
 /* For the rows of a snapshot, which this transaction reads and which the stream joins at
- * `position`. */
+ * `position`. An incremental one has none. */
 void source_block_of_snapshot(SourceBlock *block, XLogRecPtr position);
 
 void source_block_move_to(SourceBlock *block, XLogRecPtr position);

@@ -17,6 +17,7 @@ static void check_options(const Options *options, Error *error)
 int main(int argc, char **argv)
 {
     static const SourceKind postgresql = {"rowcast-pg",  "PostgreSQL",      SCOPE_POSTGRESQL,
-                                          check_options, wal_source_create, &WAL_SNAPSHOTTER};
+                                          check_options, wal_source_create, &WAL_SNAPSHOTTER,
+                                          &WAL_CHUNKER};
     return command_line_main(&postgresql, argc, argv);
 }

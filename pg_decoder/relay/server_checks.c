@@ -164,7 +164,7 @@ static bool check_slot(PGconn *connection, const Options *options, const WalPosi
 }
 
 /* The plugin needs no publication, but must not send what one was hiding from Debezium. */
-static bool check_publication(PGconn *connection, const Options *options, const WalPosition *stored,
+bool server_check_publication(PGconn *connection, const Options *options, const WalPosition *stored,
                               ServerState *state, Error *error)
 {
     PublicationMode mode = options->database.publication_mode;
@@ -201,7 +201,7 @@ bool server_check(PGconn *connection, const Options *options, const WalPosition 
     return identify(connection, state, error) &&
            (!options->snapshot.streams || check_settings(connection, state, error)) &&
            (!stored->lsn || check_history(connection, stored, state, error)) &&
-           check_publication(connection, options, stored, state, error) &&
+           server_check_publication(connection, options, stored, state, error) &&
            (!options->snapshot.streams || check_slot(connection, options, stored, state, error));
 }
 

@@ -19,5 +19,9 @@ typedef struct ServerState {
 bool server_check(PGconn *connection, const Options *options, const WalPosition *stored,
                   ServerState *state, Error *error);
 
+/* The part of that which sets `follows_publication`. */
+bool server_check_publication(PGconn *connection, const Options *options, const WalPosition *stored,
+                              ServerState *state, Error *error);
+
 /* A position past every commit so far, that the stream will reach without further writes. */
 bool server_find_end(PGconn *connection, Lsn *end, Error *error);

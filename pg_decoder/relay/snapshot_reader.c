@@ -1,7 +1,6 @@
 #include "snapshot_reader.h"
 
-#include "../relay_protocol.h"
-#include "core/avro_binary.h"
+#include "extension.h"
 #include "runtime/system.h"
 #include "snapshot_tables.h"
 
@@ -24,25 +23,6 @@ typedef struct Reader {
     const char *position;
 } Reader;
 
-static bool find_extension(PGconn *connection, Error *error)
-{
-    PGresult *found =
-        connection_query(connection, "look for the extension",
-                         "SELECT FROM pg_extension WHERE extname = '" PLUGIN_NAME "'", error);
-    bool exists = PQntuples(found) > 0;
-    bool asked = found != NULL;
-    PQclear(found);
-    if (exists || !asked)
-        return exists;
-    if (connection_execute(connection, "create the extension that reads snapshots",
-                           "CREATE EXTENSION IF NOT EXISTS " PLUGIN_NAME, error))
-        return true;
-    error_add(error, error->kind,
-              "Install it on the database server with \"make install\", and have the database's "
-              "owner run CREATE EXTENSION " PLUGIN_NAME "; or set snapshot.mode=no_data.");
-    return false;
-}
-
 bool snapshot_readers_connect(Round *round, const char *config, Error *error)
 {
     for (size_t i = 0; i < round->reader_count; i++) {
@@ -52,24 +32,21 @@ bool snapshot_readers_connect(Round *round, const char *config, Error *error)
         Reader *reader = round->readers[i] = ARENA_NEW(&round->arena, Reader, 1);
         *reader = (Reader){connection, dup(PQsocket(connection)), config, NULL};
     }
-    return find_extension(((Reader *)round->readers[0])->connection, error);
+    return extension_ensure(((Reader *)round->readers[0])->connection, EXTENSION_FOR_SNAPSHOTS,
+                            error);
 }
 
-/* With row_security off, a policy that would hide rows is an error. */
 static bool begin(PGconn *connection, Round *round, const char *snapshot, Error *error)
 {
     static const char task[] = "open the snapshot";
     int64_t timeout = round->options->snapshot.lock_timeout_ms;
-    return connection_execute(
-               connection, task,
-               arena_format(
-                   &round->arena,
-                   "SET row_security = off; SET jit = off; SET enable_tidscan = on; SET "
-                   "synchronize_seqscans = off; "
-                   "SET cursor_tuple_fraction = 1; SET client_connection_check_interval = 1000; "
-                   "SET lock_timeout = %" PRId64,
-                   timeout > 0 ? timeout : 1),
-               error) &&
+    return connection_execute(connection, task,
+                              arena_format(&round->arena,
+                                           READER_SETTINGS
+                                           "SET enable_tidscan = on; SET synchronize_seqscans = "
+                                           "off; SET lock_timeout = %" PRId64,
+                                           timeout > 0 ? timeout : 1),
+                              error) &&
            connection_execute(connection, task, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
                               error) &&
            (!snapshot ||
@@ -115,33 +92,6 @@ bool snapshot_reader_split(void *reader, Part *part, Arena *arena, Error *error)
     return true;
 }
 
-static bool take_row(const PGresult *row, PartHandler *handle, void *context, Error *error)
-{
-    const char *value = PQgetvalue(row, 0, 0);
-    size_t length = (size_t)PQgetlength(row, 0, 0);
-    Bytes message = {value + PART_HEADER_SIZE, length - PART_HEADER_SIZE};
-    if (length < PART_HEADER_SIZE || !message_is_whole(message))
-        return FAIL(error, ERROR_TRANSIENT, "A message from PostgreSQL was damaged on its way.");
-    return handle(context,
-                  (PartMessage){message, *value != 0,
-                                (int32_t)load_little_endian(value + 1, PART_HEADER_SIZE - 1)});
-}
-
-static bool explain(const Reader *reader, const Part *part, const PGresult *result, Error *error)
-{
-    Arena arena = {.allocator = HEAP};
-    connection_explain(
-        reader->connection, result,
-        arena_format(&arena, "read the table %s.%s", part->table->schema, part->table->name),
-        error);
-    if (result_has_state(result, "42501"))
-        error_add(error, error->kind,
-                  "Grant the role SELECT on each column that is sent, or leave the others out with "
-                  "column.exclude.list.");
-    arena_free(&arena);
-    return false;
-}
-
 /* Going back to the savepoint frees the locks on the table's indexes. */
 bool snapshot_reader_read(void *own, const Part *part, PartHandler *handle, void *context,
                           Error *error)
@@ -149,18 +99,10 @@ bool snapshot_reader_read(void *own, const Part *part, PartHandler *handle, void
     const Reader *reader = own;
     const char *values[] = {reader->config, part->table->identity, reader->position, part->from,
                             part->to,       part->table->statement};
-    if (!PQsendQueryParams(reader->connection, READ_PART, COUNT_OF(values), NULL, values, NULL,
-                           NULL, 1) ||
-        !PQsetSingleRowMode(reader->connection))
-        return explain(reader, part, NULL, error);
-    bool sound = true;
-    for (PGresult *result; sound && (result = PQgetResult(reader->connection)); PQclear(result))
-        sound =
-            PQresultStatus(result) == PGRES_SINGLE_TUPLE
-                ? take_row(result, handle, context, error)
-                : PQresultStatus(result) == PGRES_TUPLES_OK || explain(reader, part, result, error);
-    return sound && connection_execute(reader->connection, "go on with the snapshot",
-                                       "ROLLBACK TO part", error);
+    return extension_read_rows(reader->connection, part->table, READ_PART, COUNT_OF(values), values,
+                               handle, context, error) &&
+           connection_execute(reader->connection, "go on with the snapshot", "ROLLBACK TO part",
+                              error);
 }
 
 void snapshot_reader_interrupt(void *reader)

@@ -3,6 +3,7 @@
 #include "snapshot_tables.h"
 
 #include "core/selection.h"
+#include "extension.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
@@ -104,16 +105,12 @@ static bool check_lock_count(PGconn *connection, const Round *round, Error *erro
 
 enum { STATE_EXISTED, STATE_IS_INTACT, STATE_BLOCKS, STATE_ROWS, STATE_VERSION };
 
-/* An update may move a row behind the bound. Its event then has the whole row, unless it leaves out
- * a value that is in TOAST. */
-#define CAN_RESUME \
-    "(relreplident = 'f' OR reltoastrelid = 0 OR pg_relation_size(reltoastrelid) = 0)"
-
 /* A range of blocks needs the right to read ctid, which grants on columns do not give. */
 #define CAN_SPLIT "relam = 2 AND has_column_privilege(id, 'ctid', 'SELECT')"
 
 /* To a snapshot, a table that was rewritten after it looks empty. One that was created after it has
- * all its rows in the stream. */
+ * all its rows in the stream. After a crash an update may move a row behind the bound, so its event
+ * must be whole. */
 static bool measure_tables(PGconn *connection, Round *round, Error *error)
 {
     PGresult *states = query_tables(
@@ -122,7 +119,7 @@ static bool measure_tables(PGconn *connection, Round *round, Error *error)
         " THEN blocks ELSE 0 END, "
         "round(blocks * CASE WHEN relpages > 0 AND reltuples > 0 THEN reltuples / relpages ELSE 50 "
         "END)::bigint, "
-        "CASE WHEN " CAN_RESUME " THEN relfilenode END "
+        "CASE WHEN " LOGS_WHOLE_ROWS " THEN relfilenode END "
         "FROM unnest($1::oid[]) WITH ORDINALITY t (id, place) CROSS JOIN rowcast.hold(id) blocks "
         "LEFT JOIN pg_class c ON c.oid = id ORDER BY place",
         error);

@@ -1,5 +1,6 @@
 #include "tables.h"
 
+#include "../relay_protocol.h"
 #include "core/selection.h"
 #include "runtime/census.h"
 #include "runtime/system.h"
@@ -14,7 +15,7 @@
     "(SELECT nspname, relname FROM pg_class JOIN pg_namespace s ON s.oid = relnamespace WHERE " \
     "pg_class.oid = " oid ")"
 
-enum { SCHEMA, TABLE, KIND, IDENTITY, QUOTED, ROOT_SCHEMA, ROOT_TABLE, IS_PUBLISHED };
+enum { SCHEMA, TABLE, KIND, IDENTITY, QUOTED, ROOT_SCHEMA, ROOT_TABLE, IS_PUBLISHED, OID };
 
 static const char TASK[] = "list the tables";
 
@@ -31,9 +32,10 @@ static PGresult *list_tables(PGconn *connection, const char *publication, Error 
         "x.indrelid = t.oid AND x.indisreplident) END, quote_ident(t.nspname) || '.' || "
         "quote_ident(t.relname), "
         "root.nspname, root.relname, t.oid IN (TABLE followed) OR EXISTS (SELECT FROM "
-        "pg_partition_ancestors(t.oid) a WHERE a.relid::oid IN (TABLE followed)) "
+        "pg_partition_ancestors(t.oid) a WHERE a.relid::oid IN (TABLE followed)), t.oid "
         "FROM (SELECT c.oid, nspname, relname, relkind, relreplident " USER_TABLES
-        ") t, LATERAL " NAME_OF("coalesce(pg_partition_root(t.oid), t.oid)") " root",
+        ") t, LATERAL " NAME_OF(
+            "coalesce(pg_partition_root(t.oid), t.oid)") " root ORDER BY 6, 7, 1, 2",
         publication ? publication : "", error);
 }
 
@@ -132,6 +134,34 @@ bool tables_take_census(PGconn *connection, const Options *options, const char *
     PQclear(tables);
     arena_free(&arena);
     return passed;
+}
+
+bool tables_list_captured(PGconn *connection, const Options *options, const char *publication,
+                          Arena *arena, SnapshotTable **captured, size_t *count, Error *error)
+{
+    bool by_root;
+    PGresult *tables = find_naming(connection, options, publication, &by_root, error)
+                           ? list_tables(connection, publication, error)
+                           : NULL;
+    Match match = tables ? MATCH_NO : MATCH_FAILED;
+    *captured = NULL;
+    *count = 0;
+    for (int i = 0; i < PQntuples(tables) && match != MATCH_FAILED; i++) {
+        if (*PQgetvalue(tables, i, KIND) != 'r' ||
+            (publication && *PQgetvalue(tables, i, IS_PUBLISHED) != 't'))
+            continue;
+        SnapshotTable table = {
+            arena_copy_text(arena, PQgetvalue(tables, i, OID)),
+            arena_copy_text(arena, PQgetvalue(tables, i, by_root ? ROOT_SCHEMA : SCHEMA)),
+            .name = arena_copy_text(arena, PQgetvalue(tables, i, by_root ? ROOT_TABLE : TABLE))};
+        match = options->ignore_builtin_tables && table_is_built_in(table.schema, table.name)
+                    ? MATCH_NO
+                    : selection_has_table(options, table.schema, table.name, arena, error);
+        if (match == MATCH_YES)
+            *ARENA_PUSH(arena, *captured, *count) = table;
+    }
+    PQclear(tables);
+    return match != MATCH_FAILED;
 }
 
 static bool find_rule(const Options *options, const char *schema, const char *table, Arena *arena,

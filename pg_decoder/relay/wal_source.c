@@ -1,6 +1,8 @@
 #include "wal_source.h"
 
+#include "chunk_reader.h"
 #include "core/frames.h"
+#include "reselector.h"
 #include "runtime/system.h"
 #include "server_checks.h"
 #include "slot.h"
@@ -36,6 +38,8 @@ typedef struct WalSource {
     ServerState server;
     WalPosition position;
     Lsn confirmed;
+    Window window;
+    Reselector reselector;
     bool made_slot;    /* on this connection */
     bool disowns_slot; /* a slot that gets its name later will be someone else's */
 
@@ -109,6 +113,8 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     wal->position.system_id = wal->server.system_id;
     wal->position.timeline = wal->server.timeline;
     wal->confirmed = wal->position.lsn;
+    if (wal->options->reselect.class && !reselector_open(&wal->reselector, &wal->position, error))
+        return false;
 
     wal->status_interval = lesser(options->status_interval_ms, options->silence_timeout_ms / 4);
     if (wal->server.sender_timeout_millis > 0)
@@ -199,6 +205,32 @@ const Snapshotter WAL_SNAPSHOTTER = {is_fresh,
                                      snapshot_reader_interrupt,
                                      snapshot_reader_close};
 
+static void *connect_chunk_reader(Source *source, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    return chunk_reader_connect(wal->options, &wal->position, &wal->window, error);
+}
+
+/* Only a transaction's last message has its place. */
+static Placing place_message(Source *source)
+{
+    const WalSource *wal = (WalSource *)source;
+    return wal->message_commit > wal->window.end || wal->position.lsn >= wal->window.end
+               ? PLACING_AFTER
+           : wal->message_commit && wal->message_commit <= wal->window.start ? PLACING_BEFORE
+                                                                             : PLACING_WITHIN;
+}
+
+static bool has_passed_window(Source *source)
+{
+    const WalSource *wal = (WalSource *)source;
+    return wal->position.lsn >= wal->window.end;
+}
+
+const Chunker WAL_CHUNKER = {connect_chunk_reader, chunk_reader_close, chunk_reader_list,
+                             chunk_reader_open,    chunk_reader_end,   chunk_reader_find_key,
+                             chunk_reader_read,    place_message,      has_passed_window};
+
 static ReadResult fail_stream(WalSource *wal, int status, Error *error)
 {
     PGresult *result = status == -1 ? PQgetResult(wal->connection) : NULL;
@@ -238,7 +270,8 @@ static ReadResult when_idle(WalSource *wal, Error *error)
         wal->streaming = false;
         return READ_FAILED;
     }
-    if (wal->until_caught_up && now - wal->last_status >= CATCH_UP_ASK_MILLIS)
+    if ((wal->until_caught_up || !has_passed_window(&wal->source)) &&
+        now - wal->last_status >= CATCH_UP_ASK_MILLIS)
         send_status(wal, true);
     return READ_IDLE;
 }
@@ -247,7 +280,7 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
 {
     WalSource *wal = (WalSource *)source;
     wal->was_read = true;
-    while (!wal->until_caught_up || wal->position.lsn < wal->end) {
+    while (!wal->until_caught_up || wal->position.lsn < wal->end || !has_passed_window(source)) {
         int length = receive(wal);
         if (length <= 0)
             return length == 0 ? when_idle(wal, error) : fail_stream(wal, length, error);
@@ -258,7 +291,10 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
             wal->message_commit = load_64(wal->message + 1);
             *message = (Bytes){wal->message + DATA_HEADER_SIZE, (size_t)length - DATA_HEADER_SIZE};
             if (message_is_whole(*message))
-                return READ_MESSAGE;
+                return !wal->reselector.connection ||
+                               reselector_complete(&wal->reselector, message, error)
+                           ? READ_MESSAGE
+                           : READ_FAILED;
             error_set(error, ERROR_TRANSIENT, "A message from PostgreSQL was damaged on its way.");
             return READ_FAILED;
         }
@@ -353,6 +389,8 @@ static void disconnect(Source *source)
     PQfreemem(wal->message);
     PQfinish(wal->connection);
     PQfinish(wal->user_connection);
+    reselector_close(&wal->reselector);
+    wal->window = (Window){0};
     wal->message = NULL;
     wal->connection = wal->user_connection = NULL;
     wal->streaming = wal->hung_up = wal->disowns_slot = wal->made_slot = false;
@@ -388,8 +426,8 @@ Source *wal_source_create(Arena *arena, const Options *options, bool until_caugh
     WalSource *wal = ARENA_NEW(arena, WalSource, 1);
     wal->source = (Source){connect_source,   start,   read_message, accept_message,
                            current_position, confirm, keep_alive,   source_socket,
-                           disconnect,       execute, finish};
-    wal->options = options;
+                           disconnect,       execute, finish,       NULL};
+    wal->options = wal->reselector.options = options;
     wal->until_caught_up = until_caught_up;
     return &wal->source;
 }

@@ -34,8 +34,10 @@ SAMPLES = {
     "slot.stream.params": "origin=none",
 }
 
-NOT_YET = r"signal\..*|notification\.enabled\.channels=.*|post\.processors=1"
-NEEDING_ANOTHER_PROPERTY = r"snapshot\.(mode=configuration_based|select\.statement\.overrides=1)"
+NOT_YET = r"notification\.enabled\.channels=.*"
+NEEDING_ANOTHER_PROPERTY = (
+    r"snapshot\.(mode=configuration_based|select\.statement\.overrides=1)|post\.processors=1"
+)
 JAVA_OR_ANOTHER_SYSTEM = (
     r"(converters|sourceinfo\.struct\.maker|transaction\.metadata\.factory"
     r"|topic\.naming\.strategy|database\.sslfactory|database\.ssl\.(key|trust)store.*)=1"

@@ -91,7 +91,6 @@ def test_the_format_in_kafka_is_never_guessed(relay, closed_address):
 @pytest.mark.parametrize(
     ("unsupported", "value"),
     [
-        ("signal.data.collection", "public.signals"),
         ("exactly.once.support", "required"),
         ("security.protocol", "SASL_SSL"),
         ("producer.override.sasl.jaas.config", f'PlainLoginModule required password="{SECRET}";'),

@@ -141,7 +141,7 @@ static bool take_side(Bytes *in, RouteSide *side)
 bool frame_take(Bytes *in, Frame *frame)
 {
     int32_t kind;
-    if (!take_within(in, FRAME_GREETING, FRAME_FAILURE, &kind))
+    if (!take_within(in, FRAME_GREETING, FRAME_RESELECT, &kind))
         return false;
     frame->kind = (FrameKind)kind;
     switch (frame->kind) {
@@ -164,4 +164,19 @@ bool frame_take(Bytes *in, Frame *frame)
     default:
         return avro_take_bytes(in, &frame->text);
     }
+}
+
+bool frame_find(Bytes *in, FrameKind kind, Bytes *before, Bytes *text)
+{
+    Bytes rest = *in;
+    Frame frame;
+    for (const char *start = rest.data; frame_take(&rest, &frame); start = rest.data) {
+        if (frame.kind != kind)
+            continue;
+        *before = (Bytes){in->data, (size_t)(start - in->data)};
+        *text = frame.text;
+        *in = rest;
+        return true;
+    }
+    return false;
 }

@@ -8,7 +8,7 @@ enum {
     MESSAGE_HEADER_SIZE = 16,
     CHANGE_SIZE_MAX = 512 * 1024 * 1024,
     MESSAGE_SIZE_MAX = CHANGE_SIZE_MAX + 1024 * 1024,
-    ROUTE_NUMBER_MAX = 16 * 1024 * 1024, /* that of heartbeats; a source counts up from 0 */
+    ROUTE_NUMBER_MAX = 16 * 1024 * 1024, /* for records beside the stream, which counts up from 0 */
 };
 
 /* The union's first branch, and the marker that a reader looks for after a torn message. */
@@ -25,6 +25,10 @@ typedef enum FrameKind {
     FRAME_NEWLINE, /* null: pg_recvlogical's newline happens to encode it */
     FRAME_CHECKPOINT,
     FRAME_FAILURE,
+
+    /* These are taken out before a message goes anywhere, so they are not in the schema. */
+    FRAME_SIGNAL,
+    FRAME_RESELECT,
 } FrameKind;
 
 typedef struct RouteSide {
@@ -91,6 +95,10 @@ void frame_put_text(ByteBuffer *out, FrameKind kind, Bytes text);
 
 /* Takes a frame from the front of `in`, and points into it. False if it is malformed. */
 bool frame_take(Bytes *in, Frame *frame);
+
+/* Takes `in` past the next frame of that kind, whose `text` it gives with the frames `before` it.
+ * If there is none, `in` stays as it is. */
+bool frame_find(Bytes *in, FrameKind kind, Bytes *before, Bytes *text);
 
 void pairs_put(ByteBuffer *out, Bytes name, Bytes value);
 

@@ -33,7 +33,7 @@
 #define NO_WORKER "there is no Kafka Connect worker"
 #define NO_QUEUE "records go straight to the destination, within producer.buffer.memory"
 #define SAFE_PRODUCER "the producer is always idempotent, waits for all replicas and never gives up on a record"
-#define NO_INCREMENTAL "it shapes incremental snapshots, and none is taken"
+#define NO_WATERMARKS "an incremental snapshot writes nothing to the database"
 #define OWN_CHUNKS "a snapshot streams each table in parts of its own size"
 #define NO_HISTORY "rows are decoded from the log's own description of them"
 #define NO_JVM "it tunes Debezium's own machinery"
@@ -45,7 +45,6 @@
 #define KEY_STORES "Java's key stores cannot be read. Export them with keytool -exportcert -rfc or openssl pkcs12, " \
     "and use database.sslrootcert, database.sslcert and database.sslkey"
 #define TLS_CHOICES "TLS versions and ciphers are chosen by the server and OpenSSL. Limit them there, and remove the property"
-#define NO_SIGNALS "it tunes signals, and none are read"
 #define JAVA_CLASS "it names a Java class, which Rowcast cannot run. Remove the property"
 #define KAFKA_SECURITY "TLS and SASL to Kafka"
 
@@ -153,6 +152,31 @@ const OptionSpec OPTION_SPECS[] = {
            "The lock under which a snapshot starts. The last takes only the global one. `extended`, `minimal_percona` and `minimal_at_least_once` mean `minimal`.", MY),
     INTEGER("snapshot.lock.timeout.ms", snapshot.lock_timeout_ms, "10000", 0, INT32_MAX, "The longest wait for a lock."),
     INTEGER("snapshot.delay.ms", snapshot.delay_ms, "0", 0, INT32_MAX, "A pause before a snapshot begins."),
+
+    HEADING("Signals"),
+    CHOICE_SET("signal.enabled.channels", signals.channels, "source", "source|kafka|file|jmx|in-process",
+               "Where signals come from. The last two are Java's, and bring none. The `snapshot` command needs no channel.", SHAPES),
+    TEXT("signal.data.collection", signals.tables_text, NULL, "The signal table, which is always captured.", SHAPES),
+    TEXT("signal.kafka.topic", signals.topic, NULL, "The signal topic. The default is the topic prefix and `-signal`."),
+    TEXT("signal.kafka.bootstrap.servers", signals.bootstrap_servers, NULL, "Its brokers. The default is bootstrap.servers."),
+    TEXT("signal.kafka.groupId", signals.group, "kafka-signal", "The group whose offset says which signals Debezium has had."),
+    TEXT("signal.file", signals.file, "file-signals.txt", "A file with a signal on each line. It is emptied as they are taken."),
+    INTEGER("incremental.snapshot.chunk.size", signals.chunk_size, "1024", 1, INT32_MAX,
+            "The rows that are read at a time. Fewer are, where they take more than 8 MB."),
+
+    HEADING("Reselecting columns"),
+    TEXT("post.processors", post_processors, NULL, "A name of your choice, which stands for NAME below. `post.processors.` may be left out there."),
+    WORD("post.processors.NAME.type", reselect.class, NULL, "io.debezium.processors.reselect.ReselectColumnsPostProcessor",
+         "Reads columns from the table, as they are by then.", SHAPES),
+    PATTERNS("post.processors.NAME.reselect.columns.include.list", reselect.include, "Only these, as `schema.table:column`.", SHAPES),
+    PATTERNS("post.processors.NAME.reselect.columns.exclude.list", reselect.exclude, "All but these.", SHAPES),
+    BOOLEAN("post.processors.NAME.reselect.unavailable.values", reselect.takes_unavailable, "true", "Those that the log does not repeat.", SHAPES),
+    BOOLEAN("post.processors.NAME.reselect.null.values", reselect.takes_null, "true", "Those that are NULL.", SHAPES),
+    BOOLEAN("post.processors.NAME.reselect.use.event.key", reselect.uses_event_key, "false",
+            "Find the row by message.key.columns, and not by its own key.", SHAPES),
+    CHOICE("post.processors.NAME.reselect.error.handling.mode", reselect.failure, "warn", "warn|fail",
+           "Where the row is gone or cannot be read: send the change as it is, or stop.", SHAPES),
+    IGNORED("post.processors.NAME.reselect.cache.*", "each value is read when it is needed"),
 
     HEADING("Keys and masks"),
     TEXT("message.key.columns", keys_text, NULL, "Keys of your own, as patterns: `TABLE:COLUMN,COLUMN;TABLE:COLUMN`.", SHAPES),
@@ -332,14 +356,17 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("snapshot.locking.mode", "a snapshot always holds ACCESS SHARE, which lets writers go on", PG),
     IGNORED("snapshot.mode.configuration.based.snapshot.schema", "tables are always described"),
     IGNORED("snapshot.mode.configuration.based.snapshot.on.schema.error", NO_HISTORY),
-    IGNORED("incremental.snapshot.*", NO_INCREMENTAL),
+    IGNORED("incremental.snapshot.allow.schema.changes", "each chunk has the schema of its own moment"),
+    IGNORED("incremental.snapshot.watermarking.strategy", NO_WATERMARKS),
     IGNORED("legacy.snapshot.*", OWN_CHUNKS),
     IGNORED("streaming.delay.ms", "the end of a snapshot is stored before any change is sent"),
     IGNORED("query.fetch.size", OWN_CHUNKS),
-    IGNORED("read.only", NO_INCREMENTAL),
+    IGNORED("read.only", NO_WATERMARKS),
     IGNORED("min.row.count.to.stream.results", OWN_CHUNKS, MY),
-    IGNORED("signal.poll.interval.ms", NO_SIGNALS),
-    IGNORED("signal.emit.*", NO_SIGNALS),
+    IGNORED("signal.poll.interval.ms", "signals are looked for several times a second"),
+    IGNORED("signal.kafka.poll.timeout.ms", "signals are looked for several times a second"),
+    IGNORED("signal.consumer.*", "it tunes Java's consumer"),
+    IGNORED("signal.emit.*", NO_WATERMARKS),
     IGNORED("notification.*", "no channel of notifications is on"),
     IGNORED("openlineage.*", "OpenLineage is off"),
     IGNORED("include.schema.comments", "Debezium sends no comments of PostgreSQL either", PG),
@@ -394,7 +421,7 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("internal.key.converter*", NO_WORKER),
     IGNORED("internal.value.converter*", NO_WORKER),
 
-    UNSUPPORTED("signal.*", "source", "signals, which start snapshots"),
+    UNSUPPORTED("signal.consumer.security.protocol", "PLAINTEXT", KAFKA_SECURITY),
     UNSUPPORTED("exactly.once.support", "requested", "exactly-once delivery"),
     UNSUPPORTED("exactly.once.source.support", "disabled", "exactly-once delivery"),
     UNSUPPORTED("security.protocol", "PLAINTEXT", KAFKA_SECURITY),
@@ -408,8 +435,6 @@ const OptionSpec OPTION_SPECS[] = {
     REFUSED("snapshot.query.mode.custom.name", NULL, JAVA_CLASS),
     REFUSED("snapshot.mode.custom.name", NULL, JAVA_CLASS),
     REFUSED("snapshot.locking.mode.custom.name", NULL, JAVA_CLASS),
-    REFUSED("post.processors", NULL, "none can be run, not even ReselectColumnsPostProcessor yet. Remove the property and its options; "
-            "for unchanged large values, log whole old rows instead"),
     REFUSED("sourceinfo.struct.maker",
             "io.debezium.connector.postgresql.PostgresSourceInfoStructMaker|io.debezium.connector.mysql.MySqlSourceInfoStructMaker|"
             "io.debezium.connector.mariadb.MariaDbSourceInfoStructMaker", JAVA_CLASS),

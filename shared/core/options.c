@@ -71,6 +71,8 @@ static int find_choice(const OptionSpec *spec, const char *value, Bytes *spellin
 /* For classes that are often asked for, what to do instead. */
 static const char *advice_for(const char *value)
 {
+    if (strcasestr(value, "PostProcessor"))
+        return ". Rowcast cannot run other Java classes.";
     if (text_starts_with_any_case(value, "io.apicurio."))
         return ". Apicurio's registry works with Confluent's AvroConverter: give its "
                "/apis/ccompat/v7 "
@@ -517,6 +519,7 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
                                      scope == SCOPE_MYSQL ? &options->converters : NULL,
                                      &options->shaping, error);
     rest = transform_options_parse(arena, &rest, options, error);
+    rest = post_processor_rename(arena, &rest, error);
     for (size_t i = 0; i < rest.count; i++)
         sort_property(&parser, &rest.items[i], &rest);
     store_all(&parser);
@@ -533,5 +536,6 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
     derive_dead_letters(&parser);
     derive_records(&parser);
     derive_snapshot(&parser, &options->snapshot);
+    signal_options_derive(arena, &options->signals);
     derive_rules(&parser);
 }

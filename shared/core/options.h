@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/converter_options.h"
+#include "core/request_options.h"
 #include "core/rules.h"
 #include "core/transform_options.h"
 #include "core/type_converters.h"
@@ -239,6 +240,9 @@ typedef struct Options {
     const char *dead_letter_topic; /* NULL unless `tolerance` lets it be used */
 
     SnapshotOptions snapshot;
+    SignalOptions signals;
+    const char *post_processors;
+    ReselectOptions reselect;
     int64_t max_retries;
     int64_t retry_wait_ms;
     int64_t position_interval_ms;

@@ -40,7 +40,8 @@ static void begin_message(PartWriter *writer)
     writer->encoder->free_route_numbers.length = 0;
     forget_announcements(writer->plan);
     forget_announcements(writer->encoder->variants.home);
-    encoder_set_marker(writer->encoder, MARKERS[MARKER_MIDDLE]);
+    encoder_set_marker(writer->encoder,
+                       writer->is_incremental ? "incremental" : MARKERS[MARKER_MIDDLE]);
 }
 
 static void stay_silent(const char *message)
@@ -53,7 +54,7 @@ bool part_writer_put(PartWriter *writer, Change row, bool is_last, Error *error)
     Encoder *encoder = writer->encoder;
     if (writer->row_count++ == 0)
         begin_message(writer);
-    writer->is_edge = is_last || !writer->has_begun;
+    writer->is_edge = !writer->is_incremental && (is_last || !writer->has_begun);
     writer->has_begun = true;
     row.operation = OPERATION_READ;
     bool done = encoder_put_change(encoder, writer->plan, &row, &writer->message, error);

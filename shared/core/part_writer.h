@@ -30,6 +30,7 @@ typedef struct PartWriter {
     TablePlan *plan;
     ByteBuffer message;
     int32_t row_count;
+    bool is_incremental; /* then no row is an edge */
     bool is_edge;
     bool has_begun;
 } PartWriter;

@@ -6,7 +6,9 @@
 #include "core/header_writer.h"
 #include "core/json_writer.h"
 #include "core/names.h"
+#include "core/reselect.h"
 #include "core/selection.h"
+#include "core/signal_table.h"
 #include "core/string_writer.h"
 #include "core/transform_chain.h"
 
@@ -156,6 +158,16 @@ static void compile_comparisons(TablePlan *plan, Arena *scratch, RowId row)
                                                envelope_row(scratch, &plan->layout, row));
 }
 
+static bool plan_requests(TablePlan *plan, const Table *table, Error *error)
+{
+    bool *is_read = (bool *)arena_copy(plan->arena, plan->column_is_read, table->column_count);
+    plan->column_is_read = is_read;
+    plan->carries_signals = signal_table_is(plan->layout.options, table);
+    if (plan->carries_signals)
+        memset(is_read, true, table->column_count);
+    return reselect_plan(plan, table, is_read, error);
+}
+
 TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error)
 {
     const Options *options = planner->options;
@@ -173,7 +185,7 @@ TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Er
     for (RowId row = ROW_BEFORE; fits && row <= ROW_AFTER; row++)
         compile_comparisons(plan, &scratch, row);
     arena_free(&scratch);
-    return fits ? plan : NULL;
+    return fits && plan_requests(plan, table, error) ? plan : NULL;
 }
 
 static RouteSide describe_side(Arena *scratch, const ConverterOptions *converter,

@@ -60,7 +60,9 @@ typedef struct TablePlan {
     const RecordPlan *records[RECORD_KIND_COUNT];
     PlannedRoute *routes;
     TallyName tally_name;
-    struct TablePlan *dead_letters; /* made at the first failure */
+    struct TablePlan *dead_letters;        /* made at the first failure */
+    const struct Reselection *reselection; /* or NULL */
+    bool carries_signals;
 } TablePlan;
 
 /* `run_id` is a UUID that the host picks for each start. */

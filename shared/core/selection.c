@@ -3,6 +3,8 @@
 Match selection_has_table(const Options *options, const char *schema, const char *table,
                           Arena *scratch, Error *error)
 {
+    if (signal_options_name_table(&options->signals, schema, table))
+        return MATCH_YES;
     Match match = patterns_admit(&options->schema_include, &options->schema_exclude, schema,
                                  scratch->allocator, error);
     if (match != MATCH_YES)

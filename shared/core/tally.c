@@ -13,12 +13,18 @@ TallyName tally_name(const char *text)
     return (TallyName){text, java_string_hash(bytes_of_text(text))};
 }
 
+static TableCount *find(const Tally *tally, TallyName table)
+{
+    TableCount *found = tally->buckets[table.hash % TALLY_BUCKET_COUNT];
+    while (found && strcmp(found->name.text, table.text) != 0)
+        found = found->next;
+    return found;
+}
+
 static TableCount *find_or_add(Tally *tally, TallyName table)
 {
     TableCount **bucket = &tally->buckets[table.hash % TALLY_BUCKET_COUNT];
-    TableCount *found = *bucket;
-    while (found && strcmp(found->name.text, table.text) != 0)
-        found = found->next;
+    TableCount *found = find(tally, table);
     if (!found) {
         found = arena_take(&tally->arena, sizeof *found);
         *found = (TableCount){{arena_copy_text(&tally->arena, table.text), table.hash}, 0, *bucket};
@@ -41,6 +47,18 @@ void tally_take_back(Tally *tally, TallyName table, int64_t count)
         /* These were its first events, so it is the newest of all and of its bucket. */
         tally->buckets[table.hash % TALLY_BUCKET_COUNT] = tally->tables[--tally->table_count]->next;
     }
+}
+
+int64_t tally_count(const Tally *tally, TallyName table)
+{
+    const TableCount *found = find(tally, table);
+    return found ? found->count : 0;
+}
+
+void tally_resume(Tally *tally, TallyName table, int64_t total, int64_t count)
+{
+    tally->total = total;
+    find_or_add(tally, table)->count = count;
 }
 
 Cell tally_by_table(Tally *tally)

@@ -27,6 +27,11 @@ int64_t tally_add(Tally *tally, TallyName table);
 /* For the last events that were counted, which were not sent after all. */
 void tally_take_back(Tally *tally, TallyName table, int64_t count);
 
+int64_t tally_count(const Tally *tally, TallyName table);
+
+/* For an empty tally that goes on from another's counts. */
+void tally_resume(Tally *tally, TallyName table, int64_t total, int64_t count);
+
 /* A list of structs of a table's name and its count, good until the tally is cleared. */
 Cell tally_by_table(Tally *tally);
 

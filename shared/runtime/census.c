@@ -19,6 +19,7 @@ struct Census {
     Watch *watches;
     size_t watch_count;
     bool needs_columns;
+    bool has_signal_table;
     int64_t captured_count;
 };
 
@@ -73,6 +74,8 @@ void census_add_table(Census *census, const char *schema, const char *table)
 {
     Arena scratch = {.allocator = HEAP};
     Error unused;
+    census->has_signal_table = census->has_signal_table ||
+                               signal_options_name_table(&census->options->signals, schema, table);
     mark(census, LEVEL_SCHEMA, schema);
     mark(census, LEVEL_TABLE, arena_format(&scratch, "%s.%s", schema, table));
     census->captured_count +=
@@ -108,6 +111,9 @@ bool census_report(const Census *census, Error *error)
                          patterns_text(each->patterns, i), wanted[each->level]);
 
     const Options *options = census->options;
+    if (options->signals.table_count > 0 && !census->has_signal_table)
+        log_line(
+            "signal.data.collection names no table. Give it as schema.table or database.table.");
     if (census->captured_count <= options->table_count_max)
         return true;
     Error excess;

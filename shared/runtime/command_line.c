@@ -5,8 +5,10 @@
 #include "runtime/config.h"
 #include "runtime/help.h"
 #include "runtime/kafka_sink.h"
+#include "runtime/on_demand.h"
+#include "runtime/postman.h"
 #include "runtime/run.h"
-#include "runtime/snapshot.h"
+#include "runtime/snapshot_command.h"
 #include "runtime/stdout_sink.h"
 #include "runtime/stop.h"
 #include "runtime/system.h"
@@ -26,6 +28,7 @@ typedef struct Invocation {
     Properties properties;
     bool until_caught_up;
     bool readable;
+    bool stops;
     bool wants_help;
 } Invocation;
 
@@ -42,6 +45,7 @@ static const struct option FLAGS[] = {
     {"set", required_argument, NULL, 's'},
     {"until-caught-up", no_argument, NULL, 'u'},
     {"readable", no_argument, NULL, 'r'},
+    {"stop", no_argument, NULL, 'x'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -64,22 +68,42 @@ static void check_destination(const Invocation *invocation, const Options *optio
             "--output: not supported yet: files in a folder. Use --output - and redirect it.");
 }
 
-static bool execute_run(Invocation *invocation, Error *error)
+/* Mistakes in the options are only added to `error`, so that others can join the report. */
+static bool load_options(Invocation *invocation, Options *options, Error *error)
 {
     Arena *arena = &invocation->arena;
-    if (invocation->operand_count != 1)
-        return FAIL(error, ERROR_CONFIG, "run takes one config file.");
     if (!config_load(arena, invocation->operands[0], invocation->worker, &invocation->properties,
                      error))
         return false;
     const char *format = properties_find(&invocation->properties, "format");
     if (invocation->output && (!format || !*format))
         properties_add(arena, &invocation->properties, (Property){"format", "avro", RANK_FLAG + 1});
+    options_parse(arena, &invocation->properties, invocation->kind->scope, options, error);
+    invocation->kind->check_options(options, error);
+    postman_check_options(options, error);
+    return true;
+}
 
+static bool execute_snapshot(Invocation *invocation, Error *error)
+{
+    if (invocation->operand_count < (invocation->stops ? 1 : 2))
+        return FAIL(error, ERROR_CONFIG, "snapshot takes a config file, and then tables.");
     Options options;
-    options_parse(arena, &invocation->properties, invocation->kind->scope, &options, error);
+    return load_options(invocation, &options, error) && error->kind == ERROR_NONE &&
+           snapshot_command(&invocation->arena, &options, invocation->kind, invocation->stops,
+                            invocation->operands + 1, invocation->operand_count - 1, error);
+}
+
+static bool execute_run(Invocation *invocation, Error *error)
+{
+    Arena *arena = &invocation->arena;
+    if (invocation->operand_count != 1)
+        return FAIL(error, ERROR_CONFIG, "run takes one config file.");
+    Options options;
+    if (!load_options(invocation, &options, error))
+        return false;
     TopicRules rules = topic_rules_parse(arena, &options.kafka, error);
-    invocation->kind->check_options(&options, error);
+
     check_destination(invocation, &options, error);
     if (error->kind != ERROR_NONE)
         return false;
@@ -88,7 +112,7 @@ static bool execute_run(Invocation *invocation, Error *error)
                  options.ignored.items[i].value);
 
     Source *source = invocation->kind->create(arena, &options, invocation->until_caught_up);
-    source = snapshot_source_new(arena, &options, source, invocation->kind->snapshotter);
+    source = on_demand_source_new(arena, &options, invocation->kind, source);
     stop_watch_signals();
     Sink *sink = invocation->output ? stdout_sink_open(arena, &options, error)
                                     : kafka_sink_open(arena, &options, &rules, error);
@@ -128,10 +152,12 @@ static bool execute_version(Invocation *invocation, Error *error)
 }
 
 static const Command COMMANDS[] = {
-    {"run", "ofwsuh", execute_run}, {"cat", "rh", execute_cat}, {"help", "h", execute_help},
-    {"--help", "", execute_help},   {"-h", "", execute_help},   {"--version", "", execute_version},
-    {"peek", NULL, NULL},           {"check", NULL, NULL},      {"status", NULL, NULL},
-    {"snapshot", NULL, NULL},       {"adopt", NULL, NULL},      {"drop", NULL, NULL},
+    {"run", "ofwsuh", execute_run}, {"cat", "rh", execute_cat},
+    {"help", "h", execute_help},    {"--help", "", execute_help},
+    {"-h", "", execute_help},       {"--version", "", execute_version},
+    {"peek", NULL, NULL},           {"check", NULL, NULL},
+    {"status", NULL, NULL},         {"snapshot", "ofwsxh", execute_snapshot},
+    {"adopt", NULL, NULL},          {"drop", NULL, NULL},
     {"load", NULL, NULL},
 };
 
@@ -158,6 +184,9 @@ static bool take_flag(Invocation *invocation, int letter, Error *error)
         break;
     case 'u':
         invocation->until_caught_up = true;
+        break;
+    case 'x':
+        invocation->stops = true;
         break;
     case 'r':
         invocation->readable = true;
@@ -195,7 +224,7 @@ static bool parse_arguments(Invocation *invocation, const Command *command, int 
 static bool dispatch(Invocation *invocation, int argc, char **argv, Error *error)
 {
     if (argc < 2)
-        return FAIL(error, ERROR_CONFIG, "A command is needed: run, cat or help.");
+        return FAIL(error, ERROR_CONFIG, "A command is needed: run, snapshot, cat or help.");
     for (const Command *command = COMMANDS; command < COMMANDS + COUNT_OF(COMMANDS); command++) {
         if (strcmp(argv[1], command->name) != 0)
             continue;

@@ -14,9 +14,9 @@ void frame_walker_free(FrameWalker *walker)
 {
     for (size_t i = 0; i < walker->route_count; i++)
         walker->handler->close_route(walker->routes[i]);
-    if (walker->heartbeat_route)
-        walker->handler->close_route(walker->heartbeat_route);
-    walker->heartbeat_route = NULL;
+    if (walker->side_route)
+        walker->handler->close_route(walker->side_route);
+    walker->side_route = NULL;
     free(walker->routes);
     walker->routes = NULL;
     walker->route_count = 0;
@@ -26,7 +26,7 @@ void frame_walker_free(FrameWalker *walker)
 static void **place_of(FrameWalker *walker, int32_t number)
 {
     if (number == ROUTE_NUMBER_MAX)
-        return &walker->heartbeat_route;
+        return &walker->side_route;
     return (size_t)number < walker->route_count ? &walker->routes[number] : NULL;
 }
 

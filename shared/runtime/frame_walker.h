@@ -17,7 +17,7 @@ typedef struct FrameWalker {
     bool greeted;
     void **routes;
     size_t route_count;
-    void *heartbeat_route;
+    void *side_route;
 } FrameWalker;
 
 /* A failure frame is an error. */

@@ -9,19 +9,22 @@ void help_print_usage(const SourceKind *kind)
 {
     printf("%s sends the committed changes of %s as Debezium's events.\n\n", kind->program,
            kind->database);
-    fputs("Commands:\n"
-          "  run CONFIG [--output -] [--format avro|json] [--until-caught-up]\n"
-          "             [--worker FILE] [--set KEY=VALUE]...\n"
-          "      Deliver to Kafka (bootstrap.servers), or with --output - to standard output.\n"
-          "      CONFIG is a Debezium connector config, as JSON or .properties.\n"
-          "  cat [--readable] [FILE|-]...\n"
-          "      Print frames as lines of JSON.\n"
-          "  help [properties|PROPERTY]\n"
-          "      Describe all properties, or those whose name holds PROPERTY.\n"
-          "  --version\n\n"
-          "Exit status: 0 done or stopped by a signal; 2 usage or config;\n"
-          "3 a stop that a restart will not cure; 1 anything else.\n",
-          stdout);
+    fputs(
+        "Commands:\n"
+        "  run CONFIG [--output -] [--format avro|json] [--until-caught-up]\n"
+        "             [--worker FILE] [--set KEY=VALUE]...\n"
+        "      Deliver to Kafka (bootstrap.servers), or with --output - to standard output.\n"
+        "      CONFIG is a Debezium connector config, as JSON or .properties.\n"
+        "  snapshot CONFIG [--stop] TABLE... [--worker FILE] [--set KEY=VALUE]...\n"
+        "      Have the connector send these tables again while its stream goes on, or stop that.\n"
+        "  cat [--readable] [FILE|-]...\n"
+        "      Print frames as lines of JSON.\n"
+        "  help [properties|PROPERTY]\n"
+        "      Describe all properties, or those whose name holds PROPERTY.\n"
+        "  --version\n\n"
+        "Exit status: 0 done or stopped by a signal; 2 usage or config;\n"
+        "3 a stop that a restart will not cure; 1 anything else.\n",
+        stdout);
 }
 
 static void print_choices(const char *choices)

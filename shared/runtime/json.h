@@ -45,6 +45,13 @@ static inline size_t json_item_count(json_object *array)
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
+/* The item of an array as text; empty where it is missing or null. */
+static inline const char *json_item_text(json_object *array, size_t index)
+{
+    const char *text = json_object_get_string(json_object_array_get_idx(array, index));
+    return text ? text : "";
+}
+
 /* NULL text makes a JSON null. */
 static inline void json_set_text(json_object *object, const char *name, const char *text)
 {

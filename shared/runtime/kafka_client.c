@@ -93,16 +93,20 @@ rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
     return producer;
 }
 
-rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, Error *error)
+rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, const char *wait_millis,
+                               const char *group, Error *error)
 {
-    static const Property settings[] = {
+    const Property settings[] = {
         {"enable.partition.eof", "true", 0},
-        {"fetch.wait.max.ms", "10", 0},
+        {"fetch.wait.max.ms", wait_millis, 0},
+        {"enable.auto.offset.store", "false", 0},
+        {"auto.offset.reset", "earliest", 0},
         {"queued.max.messages.kbytes", "2048", 0},
         {"check.crcs", "true", 0},
+        {"group.id", group, 0},
     };
-    return client_new(RD_KAFKA_CONSUMER, rd_kafka_conf_new(), options, settings, COUNT_OF(settings),
-                      error);
+    return client_new(RD_KAFKA_CONSUMER, rd_kafka_conf_new(), options, settings,
+                      COUNT_OF(settings) - !group, error);
 }
 
 bool kafka_await_broker(rd_kafka_t *client, const KafkaOptions *options, Error *error)

@@ -11,7 +11,11 @@ typedef void DeliveryHandler(rd_kafka_t *producer, const rd_kafka_message_t *mes
 /* `on_delivery` runs inside rd_kafka_poll(). */
 rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
                                DeliveryHandler *on_delivery, void *context, Error *error);
-rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, Error *error);
+
+/* The broker holds a fetch for `wait_millis` while there is nothing to read. `group` may be NULL.
+ */
+rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, const char *wait_millis,
+                               const char *group, Error *error);
 
 /* Until this has succeeded, connection failures are not logged: the last one is in its error. */
 bool kafka_await_broker(rd_kafka_t *client, const KafkaOptions *options, Error *error);

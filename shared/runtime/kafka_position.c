@@ -65,7 +65,7 @@ static rd_kafka_resp_err_t read_to_end(rd_kafka_topic_t *topic, const char *conn
 bool kafka_position_load(const KafkaOptions *options, const char *connector, json_object *values,
                          Error *error)
 {
-    rd_kafka_t *consumer = kafka_consumer_new(options, error);
+    rd_kafka_t *consumer = kafka_consumer_new(options, "10", NULL, error);
     if (!consumer)
         return false;
     rd_kafka_topic_t *topic = kafka_open_topic(consumer, options->position_topic, NULL, error);

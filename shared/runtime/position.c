@@ -124,3 +124,33 @@ void position_free(StoredPosition *stored)
     free(stored->summary);
     *stored = (StoredPosition){0};
 }
+
+static json_object *copy_without(json_object *object, const char *name)
+{
+    json_object *copy = json_object_new_object();
+    JSON_FOR_EACH(object, member)
+        if (strcmp(member.key, name) != 0)
+            json_object_object_add(copy, member.key, json_object_get(member.val));
+    return copy;
+}
+
+json_object *position_part(json_object *source, const char *name)
+{
+    return json_object_object_get(json_object_object_get(source, "parts"), name);
+}
+
+void position_add_part(json_object *source, const char *name, json_object *part)
+{
+    json_object *parts = copy_without(json_object_object_get(source, "parts"), name);
+    json_object_object_add(parts, name, part);
+    json_object_object_add(source, "parts", parts);
+}
+
+json_object *position_without(json_object *source, const char *name)
+{
+    json_object *rest = source ? copy_without(source, name) : NULL;
+    json_object *parts = json_object_object_get(source, "parts");
+    if (parts)
+        json_object_object_add(rest, "parts", copy_without(parts, name));
+    return rest;
+}

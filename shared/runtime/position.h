@@ -25,3 +25,10 @@ StoredPosition position_prepare(Arena *arena, const char *connector, const Store
                                 json_object *source, Properties *entries);
 
 void position_free(StoredPosition *stored);
+
+/* For a source that wraps another, and keeps its own state under `name`. */
+json_object *position_part(json_object *source, const char *name);
+void position_add_part(json_object *source, const char *name, json_object *part);
+
+/* A new object, or NULL for NULL, without the member and the part of that name. */
+json_object *position_without(json_object *source, const char *name);

@@ -173,7 +173,12 @@ static bool deliver(Run *run, Bytes message, Error *error)
     return true;
 }
 
-typedef enum Outcome { OUTCOME_DONE, OUTCOME_SOURCE_FAILED, OUTCOME_SINK_FAILED } Outcome;
+typedef enum Outcome {
+    OUTCOME_DONE,
+    OUTCOME_RECONNECT,
+    OUTCOME_SOURCE_FAILED,
+    OUTCOME_SINK_FAILED
+} Outcome;
 
 static Outcome stream(Run *run, Error *error)
 {
@@ -186,6 +191,10 @@ static Outcome stream(Run *run, Error *error)
         WITH_SOURCE(run, result = run->source->read(run->source, &message, error));
         if (result == READ_CAUGHT_UP || result == READ_FAILED)
             return result == READ_FAILED ? OUTCOME_SOURCE_FAILED : OUTCOME_DONE;
+        if (result == READ_RECONNECT)
+            return OUTCOME_RECONNECT;
+        if (result == READ_WORK)
+            run->source->work(run->source);
         if ((result == READ_MESSAGE && !deliver(run, message, error)) ||
             (result == READ_STORE_FIRST && !settle(run, INT64_MAX, error)))
             return OUTCOME_SINK_FAILED;
@@ -241,7 +250,7 @@ static Outcome open_stream(Run *run, Error *error)
 static Outcome wind_down(Run *run, Outcome outcome, Error *error)
 {
     Error later;
-    if (outcome == OUTCOME_DONE)
+    if (outcome == OUTCOME_DONE || outcome == OUTCOME_RECONNECT)
         return settle(run, INT64_MAX, error) ? outcome : OUTCOME_SINK_FAILED;
     /* Once the connection is lost another instance may have taken over, so nothing new is stored.
      */
@@ -282,6 +291,8 @@ static bool run_with_reconnects(Run *run, Error *error)
         if (outcome == OUTCOME_DONE)
             return !run->source->finish || run->source->finish(run->source, error);
         ever_streamed = ever_streamed || streamed;
+        if (outcome == OUTCOME_RECONNECT)
+            continue;
         if (streamed && clock_millis() - began > STEADY_MILLIS) {
             retries = 0;
             pause = RETRY_MILLIS_FIRST;

@@ -1,5 +1,6 @@
 #include "runtime/snapshot.h"
 
+#include "runtime/position.h"
 #include "runtime/snapshot_round.h"
 #include "runtime/system.h"
 
@@ -32,16 +33,6 @@ typedef struct SnapshotSource {
     Bytes greeting;
 } SnapshotSource;
 
-/* Shares the members of `object`, which may be NULL, but for the snapshot's. */
-static json_object *copy_without_member(json_object *object)
-{
-    json_object *copy = json_object_new_object();
-    JSON_FOR_EACH(object, member)
-        if (strcmp(member.key, MEMBER) != 0)
-            json_object_object_add(copy, member.key, json_object_get(member.val));
-    return copy;
-}
-
 static Stage stage_of(json_object *stored)
 {
     Stage stage = STAGE_FINISHED;
@@ -50,7 +41,8 @@ static Stage stage_of(json_object *stored)
     return stage;
 }
 
-static Stage choose_stage(const SnapshotSource *snapshot, Stage stored, bool is_first_run)
+static Stage choose_stage(const SnapshotSource *snapshot, Stage stored, bool is_first_run,
+                          bool is_blocking)
 {
     const SnapshotOptions *options = &snapshot->options->snapshot;
     bool is_fresh = stored == STAGE_PENDING || snapshot->snapshotter->is_fresh(snapshot->stream);
@@ -63,7 +55,8 @@ static Stage choose_stage(const SnapshotSource *snapshot, Stage stored, bool is_
     /* A position from before `initial_only` is kept, for the deletes of rows that were sent. */
     if (stored == STAGE_FINISHED)
         return options->reads_rows ? STAGE_UNFINISHED : STAGE_NONE;
-    if (stored == STAGE_UNFINISHED && !options->reads_rows && !options->heals_gaps) {
+    if (stored == STAGE_UNFINISHED && !is_blocking && !options->reads_rows &&
+        !options->heals_gaps) {
         log_line(
             "snapshot.mode gives up a snapshot that is not finished. Some rows are never sent.");
         return STAGE_NONE;
@@ -74,18 +67,15 @@ static Stage choose_stage(const SnapshotSource *snapshot, Stage stored, bool is_
 static bool connect_source(Source *source, json_object *stored, Error *error)
 {
     SnapshotSource *snapshot = (SnapshotSource *)source;
-    json_object *parts = json_object_object_get(stored, "parts");
-    json_object *own = stored ? copy_without_member(stored) : NULL;
-    if (parts)
-        json_object_object_add(own, "parts", copy_without_member(parts));
+    json_object *progress = position_part(stored, MEMBER);
+    json_object *own = position_without(stored, MEMBER);
     bool connected = snapshot->stream->connect(snapshot->stream, own, error);
     json_object_put(own);
     if (!connected)
         return false;
-    snapshot->stage = choose_stage(snapshot, stage_of(stored), !stored);
-    progress_load(&snapshot->progress, snapshot->stage == STAGE_UNFINISHED
-                                           ? json_object_object_get(parts, MEMBER)
-                                           : NULL);
+    snapshot->stage =
+        choose_stage(snapshot, stage_of(stored), !stored, json_object_object_get(progress, "only"));
+    progress_load(&snapshot->progress, snapshot->stage == STAGE_UNFINISHED ? progress : NULL);
     return true;
 }
 
@@ -94,6 +84,20 @@ static bool open_round(SnapshotSource *snapshot, Error *error)
     snapshot->reading = reading_open(snapshot->snapshotter, snapshot->stream, snapshot->options,
                                      &snapshot->progress, snapshot->stage == STAGE_PENDING, error);
     return snapshot->reading != NULL;
+}
+
+/* A signal's mistake must not stop the changes, at every start from then on. */
+static bool gives_up(SnapshotSource *snapshot, Error *error)
+{
+    if (!snapshot->progress.only || error->kind == ERROR_TRANSIENT)
+        return false;
+    log_line("snapshot: it is given up; ask for it again once this is put right. %s",
+             error->message);
+    *error = (Error){0};
+    reading_close(snapshot->reading);
+    snapshot->reading = NULL;
+    snapshot->stage = STAGE_NONE;
+    return true;
 }
 
 /* The stream starts first and then waits: its checks come before any row, and it keeps a second
@@ -105,14 +109,17 @@ static bool start(Source *source, Error *error)
     bool is_due = snapshot->stage == STAGE_PENDING || snapshot->stage == STAGE_UNFINISHED;
     if (is_due && !snapshot->has_started)
         sleep_millis(options->delay_ms);
-    if ((is_due && !open_round(snapshot, error)) ||
-        (options->streams && !snapshot->stream->start(snapshot->stream, error)))
+    if (is_due && !open_round(snapshot, error) && !gives_up(snapshot, error))
         return false;
+    if (options->streams && !snapshot->stream->start(snapshot->stream, error))
+        return false;
+    is_due = snapshot->reading != NULL;
     snapshot->has_started = true;
     snapshot->is_streaming = options->streams;
     snapshot->needs_greeting = is_due;
-    snapshot->needs_introduction =
-        is_due && snapshot->snapshotter->introduce && progress_is_empty(&snapshot->progress);
+    snapshot->needs_introduction = is_due && snapshot->snapshotter->introduce &&
+                                   progress_is_empty(&snapshot->progress) &&
+                                   !snapshot->progress.only;
     snapshot->stage = is_due ? STAGE_UNFINISHED : snapshot->stage;
     return !is_due || reading_start(snapshot->reading, error);
 }
@@ -155,7 +162,8 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         snapshot->needs_introduction = false;
     }
     ReadResult result = reading_next(snapshot->reading, message, error);
-    return result == READ_CAUGHT_UP ? end_round(snapshot, error) : result;
+    result = result == READ_CAUGHT_UP ? end_round(snapshot, error) : result;
+    return result == READ_FAILED && gives_up(snapshot, error) ? READ_STORE_FIRST : result;
 }
 
 static void accept_message(Source *source)
@@ -173,11 +181,8 @@ static json_object *current_position(Source *source)
     json_object *position = snapshot->stream->position(snapshot->stream);
     if (snapshot->stage != STAGE_NONE)
         json_set_text(position, MEMBER, STAGE_NAMES[snapshot->stage]);
-    if (snapshot->stage == STAGE_UNFINISHED) {
-        json_object *parts = copy_without_member(json_object_object_get(position, "parts"));
-        json_object_object_add(parts, MEMBER, progress_to_json(&snapshot->progress));
-        json_object_object_add(position, "parts", parts);
-    }
+    if (snapshot->stage == STAGE_UNFINISHED)
+        position_add_part(position, MEMBER, progress_to_json(&snapshot->progress));
     return position;
 }
 
@@ -224,13 +229,27 @@ static bool finish(Source *source, Error *error)
     return !stream->finish || !snapshot->options->snapshot.streams || stream->finish(stream, error);
 }
 
+bool snapshot_source_is_streaming(const Source *source)
+{
+    const SnapshotSource *snapshot = (const SnapshotSource *)source;
+    return snapshot->is_streaming && snapshot->stage == STAGE_NONE;
+}
+
+void snapshot_source_schedule(Source *source, json_object *tables)
+{
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    progress_load(&snapshot->progress, NULL);
+    snapshot->progress.only = tables;
+    snapshot->stage = STAGE_UNFINISHED;
+}
+
 Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream,
                             const Snapshotter *snapshotter)
 {
     SnapshotSource *snapshot = ARENA_NEW(arena, SnapshotSource, 1);
     snapshot->source = (Source){connect_source,   start,   read_message, accept_message,
                                 current_position, confirm, keep_alive,   descriptor,
-                                disconnect,       execute, finish};
+                                disconnect,       execute, finish,       NULL};
     snapshot->options = options;
     snapshot->stream = stream;
     snapshot->snapshotter = snapshotter;

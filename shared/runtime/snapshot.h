@@ -7,3 +7,9 @@
 /* It lives as long as `arena`. */
 Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream,
                             const Snapshotter *snapshotter);
+
+bool snapshot_source_is_streaming(const Source *source);
+
+/* Puts a blocking snapshot in the position, for the next connection to take. It takes over
+ * `tables`, which has each one's statement, or null, by its name. */
+void snapshot_source_schedule(Source *source, json_object *tables);

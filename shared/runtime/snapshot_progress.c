@@ -22,7 +22,8 @@ static Tag tag_of(const SnapshotTable *table)
 void progress_load(SnapshotProgress *progress, json_object *stored)
 {
     progress_free(progress);
-    *progress = (SnapshotProgress){json_object_new_object(), json_object_new_object()};
+    *progress = (SnapshotProgress){json_object_new_object(), json_object_new_object(),
+                                   json_object_get(json_object_object_get(stored, "only"))};
     Bytes done = bytes_of_text(json_member_text(stored, "done"));
     for (size_t at = 0; at + TAG_LENGTH <= done.length; at += TAG_LENGTH) {
         Tag tag = {""};
@@ -44,6 +45,8 @@ json_object *progress_to_json(const SnapshotProgress *progress)
     json_object *json = json_object_new_object();
     json_set_text(json, "done", buffer_text(&done));
     json_object_object_add(json, "begun", begun);
+    if (progress->only)
+        json_object_object_add(json, "only", json_object_get(progress->only));
     buffer_free(&done);
     return json;
 }
@@ -52,6 +55,7 @@ void progress_free(SnapshotProgress *progress)
 {
     json_object_put(progress->done);
     json_object_put(progress->begun);
+    json_object_put(progress->only);
     *progress = (SnapshotProgress){0};
 }
 
@@ -93,8 +97,13 @@ Match round_wants(const Round *round, SnapshotTable *table, Error *error)
     for (size_t i = 0; i < options->statements.count; i++)
         round->has_met[i] =
             round->has_met[i] || table->statement == options->statements.items[i].value;
+    json_object *asked = NULL;
+    bool is_asked = json_object_object_get_ex(round->progress->only, name, &asked);
+    table->statement = asked ? json_object_get_string(asked) : table->statement;
     Match match = json_object_object_get_ex(round->progress->done, tag_of(table).text, NULL)
                       ? MATCH_NO
+                  : round->progress->only
+                      ? (is_asked ? MATCH_YES : MATCH_NO)
                       : patterns_admit(&options->tables, &(PatternList){0}, name, HEAP, error);
     arena_free(&scratch);
     return match;

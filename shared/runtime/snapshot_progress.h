@@ -9,6 +9,7 @@
 typedef struct SnapshotProgress {
     json_object *done;  /* a member for each table that is whole */
     json_object *begun; /* for each other that has a start delivered: its version, and the bound */
+    json_object *only;  /* of a blocking snapshot: each table's statement, or null, by its name */
 } SnapshotProgress;
 
 void progress_load(SnapshotProgress *progress, json_object *stored);

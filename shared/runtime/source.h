@@ -12,6 +12,8 @@ typedef enum ReadResult {
     READ_IDLE,        /* wait for the socket */
     READ_CAUGHT_UP,   /* all that was committed before the first connection has been read */
     READ_STORE_FIRST, /* what comes next depends on the present position, so store it */
+    READ_WORK,        /* call work(), then read again */
+    READ_RECONNECT,   /* store the position, and connect anew */
     READ_FAILED,
 } ReadResult;
 
@@ -50,6 +52,9 @@ struct Source {
 
     /* After the last disconnect() of a run that ended in order. May be NULL. */
     bool (*finish)(Source *source, Error *error);
+
+    /* What may take long, so keep_alive() may be called meanwhile. */
+    void (*work)(Source *source);
 };
 
 typedef struct SourceKind {
@@ -64,4 +69,5 @@ typedef struct SourceKind {
     Source *(*create)(Arena *arena, const Options *options, bool until_caught_up);
 
     const struct Snapshotter *snapshotter;
+    const struct Chunker *chunker;
 } SourceKind;

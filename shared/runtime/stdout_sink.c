@@ -132,14 +132,19 @@ static const char *default_path(Arena *arena, const char *connector, Error *erro
     return buffer_move_to(&path, arena).data;
 }
 
+const char *stdout_sink_position_path(Arena *arena, const Options *options, Error *error)
+{
+    return options->position_file ? options->position_file
+                                  : default_path(arena, options->name, error);
+}
+
 Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error)
 {
     if (fcntl(STDOUT_FILENO, F_GETFD) < 0) {
         error_set(error, ERROR_CONFIG, "Standard output is closed.");
         return NULL;
     }
-    const char *path =
-        options->position_file ? options->position_file : default_path(arena, options->name, error);
+    const char *path = stdout_sink_position_path(arena, options, error);
     if (!path)
         return NULL;
     StdoutSink *out = ARENA_NEW(arena, StdoutSink, 1);

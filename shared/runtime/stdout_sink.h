@@ -6,3 +6,5 @@
 
 /* The sink lives as long as `arena`. */
 Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error);
+
+const char *stdout_sink_position_path(Arena *arena, const Options *options, Error *error);

@@ -91,8 +91,8 @@ def test_secrets_reach_neither_a_log_nor_the_servers_views(postgres, database, r
     activity = database.value("SELECT json_agg(a)::text FROM pg_stat_activity a")
     assert running.stop() == 0
     assert f"topic.prefix={name}" in activity
-    [position] = (relay.folder / "rowcast").iterdir()
-    shown = activity + running.stderr + running.stdout.decode() + position.read_text()
+    position = "".join(part.read_text() for part in (relay.folder / "rowcast").iterdir())
+    shown = activity + running.stderr + running.stdout.decode() + position
     for secret in database.password, "key-secret", "url-secret":
         assert secret not in shown + postgres.log
 

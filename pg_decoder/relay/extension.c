@@ -1,0 +1,75 @@
+#include "extension.h"
+
+#include "../relay_protocol.h"
+#include "core/avro_binary.h"
+#include "runtime/system.h"
+
+#include <stdlib.h>
+
+bool extension_ensure(PGconn *connection, int version, Error *error)
+{
+    PGresult *found = connection_query(
+        connection, "look for the extension",
+        "SELECT extversion FROM pg_extension WHERE extname = '" PLUGIN_NAME "'", error);
+    long present = PQntuples(found) > 0 ? strtol(PQgetvalue(found, 0, 0), NULL, 10) : 0;
+    bool asked = found != NULL;
+    PQclear(found);
+    if (present >= version || !asked)
+        return asked;
+    if (connection_execute(connection,
+                           present ? "update the extension that reads tables"
+                                   : "create the extension that reads snapshots",
+                           present ? "ALTER EXTENSION " PLUGIN_NAME " UPDATE"
+                                   : "CREATE EXTENSION IF NOT EXISTS " PLUGIN_NAME,
+                           error))
+        return true;
+    error_add(error, error->kind,
+              "Install it on the database server with \"make install\", and have %s%s.",
+              present ? "its owner run ALTER EXTENSION " PLUGIN_NAME " UPDATE"
+                      : "the database's owner run CREATE EXTENSION " PLUGIN_NAME,
+              version == EXTENSION_FOR_SNAPSHOTS ? "; or set snapshot.mode=no_data" : "");
+    return false;
+}
+
+static bool take_row(const PGresult *row, PartHandler *handle, void *context, Error *error)
+{
+    const char *value = PQgetvalue(row, 0, 0);
+    size_t length = (size_t)PQgetlength(row, 0, 0);
+    Bytes message = {value + PART_HEADER_SIZE, length - PART_HEADER_SIZE};
+    if (length < PART_HEADER_SIZE || !message_is_whole(message))
+        return FAIL(error, ERROR_TRANSIENT, "A message from PostgreSQL was damaged on its way.");
+    return handle(context,
+                  (PartMessage){message, *value != 0,
+                                (int32_t)load_little_endian(value + 1, PART_HEADER_SIZE - 1)});
+}
+
+static bool explain(PGconn *connection, const SnapshotTable *table, const PGresult *result,
+                    Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    connection_explain(connection, result,
+                       arena_format(&arena, "read the table %s.%s", table->schema, table->name),
+                       error);
+    if (result_has_state(result, "42501"))
+        error_add(error, error->kind,
+                  "Grant the role SELECT on each column that is sent, or leave the others out with "
+                  "column.exclude.list.");
+    arena_free(&arena);
+    return false;
+}
+
+bool extension_read_rows(PGconn *connection, const SnapshotTable *table, const char *query,
+                         int count, const char *const *values, PartHandler *handle, void *context,
+                         Error *error)
+{
+    if (!PQsendQueryParams(connection, query, count, NULL, values, NULL, NULL, 1) ||
+        !PQsetSingleRowMode(connection))
+        return explain(connection, table, NULL, error);
+    bool sound = true;
+    for (PGresult *result; sound && (result = PQgetResult(connection)); PQclear(result))
+        sound = PQresultStatus(result) == PGRES_SINGLE_TUPLE
+                    ? take_row(result, handle, context, error)
+                    : PQresultStatus(result) == PGRES_TUPLES_OK ||
+                          explain(connection, table, result, error);
+    return sound;
+}

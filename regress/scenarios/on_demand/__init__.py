@@ -1,0 +1,1 @@
+"""Tables that are read beside the stream, on each kind of database."""
