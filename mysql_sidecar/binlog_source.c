@@ -15,7 +15,6 @@
 #include "visibility.h"
 
 #include <inttypes.h>
-#include <sys/random.h>
 
 /* A stretch of uncaptured events must not keep the run loop from its other duties. */
 enum { MESSAGE_SIZE = 64 * 1024, EVENTS_PER_READ_MAX = 20000 };
@@ -54,7 +53,7 @@ typedef struct Session {
 typedef struct BinlogSource {
     Source source;
     const Options *options;
-    char run_id[UUID_TEXT_LENGTH + 1];
+    Uuid run_id;
     bool until_caught_up;
     LogPoint end; /* to catch up with */
     char end_server[sizeof((Server){0}).identity];
@@ -136,8 +135,8 @@ static void set_up_decoding(BinlogSource *binlog)
     bool is_named_mariadb = class ? strstr(class, "MariaDb") != NULL : session->server.is_mariadb;
     source_block_lay_out(&session->layout, is_named_mariadb, binlog->options->include_query);
     encoder_init(&session->encoder, HEAP,
-                 planner_new(binlog->options, &session->layout.connector, binlog->run_id), false,
-                 log_text);
+                 planner_new(binlog->options, &session->layout.connector, binlog->run_id.text),
+                 false, log_text);
     session->tables = (Tables){.encoder = &session->encoder,
                                .descriptions = &session->descriptions,
                                .charsets = &session->charsets};
@@ -453,8 +452,6 @@ Source *binlog_source_create(Arena *arena, const Options *options, bool until_ca
     binlog->options = options;
     binlog->user_connection.options = &options->database;
     binlog->until_caught_up = until_caught_up;
-    unsigned char random[16] = {0};
-    (void)!getrandom(random, sizeof random, 0);
-    digits_versioned_uuid(binlog->run_id, random, 4);
+    binlog->run_id = random_uuid();
     return &binlog->source;
 }

@@ -37,6 +37,7 @@ void *chunk_reader_connect(const Options *options, const Assembler *assembler, W
     if (tables)
         own->server = *tables->descriptions->server;
     own->server.client = own->reader->client;
+    own->reader->server_id = own->server.own_id;
     return own;
 }
 

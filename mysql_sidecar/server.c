@@ -86,7 +86,8 @@ static bool check_settings(Server *server, Arena *arena, Error *error)
     require(server, &settings, "binlog_format", "ROW", "ROW", error);
     require(server, &settings, "binlog_row_image", "FULL", "NOBLOB", error);
     require(server, &settings, "binlog_row_metadata", "FULL", "FULL", error);
-    if (strtoul(setting(&settings, "server_id"), NULL, 10) == server->reader_id)
+    server->own_id = (uint32_t)strtoul(setting(&settings, "server_id"), NULL, 10);
+    if (server->own_id == server->reader_id)
         error_add(error, ERROR_CONFIG,
                   "database.server.id is the server's own id, %" PRIu32 ". Choose another.",
                   server->reader_id);

@@ -7,6 +7,7 @@
 typedef struct Server {
     const DatabaseOptions *options;
     MYSQL *client;
+    uint32_t own_id;
     uint32_t reader_id;
     bool is_mariadb;
     bool has_gtids;

@@ -111,7 +111,7 @@ bool preface_continue(Preface *preface, const Tables *tables, const LogPlace *pl
     Writing writing = {tables->descriptions->server, tables->encoder, .arena.allocator = HEAP,
                        .out = out};
     preface->arena.allocator = HEAP;
-    source_block_for_snapshot(&writing.source, place, tables->encoder);
+    source_block_for_snapshot(&writing.source, place, 0, tables->encoder);
     encoder_set_marker(tables->encoder, "true");
     bool sound = true;
     for (size_t start = out->length;

@@ -32,7 +32,7 @@ Reader *snapshot_reader_open(Round *round, VersionContext context, const LogPlac
     if (!client)
         return NULL;
     Reader *reader = ARENA_NEW(&round->arena, Reader, 1);
-    *reader = (Reader){client, client_duplicate_socket(client), context, place, NULL};
+    *reader = (Reader){client, client_duplicate_socket(client), context, place, NULL, 0};
     if (client_execute(client, task,
                        "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
                        error) &&
@@ -156,7 +156,8 @@ static bool plan_select(PartReading *reading, Error *error)
 static bool hand_on(PartReading *reading)
 {
     PartMessage message = part_writer_take(&reading->writer);
-    source_block_for_snapshot(&reading->source, reading->reader->place, &reading->encoder);
+    source_block_for_snapshot(&reading->source, reading->reader->place, reading->reader->server_id,
+                              &reading->encoder);
     return !message.bytes.data || reading->handle(reading->context, message);
 }
 
@@ -180,7 +181,8 @@ static bool read_part(PartReading *reading, Error *error)
     if (!reading->version || !plan_select(reading, error))
         return false;
     reading->writer.plan = reading->version->plan;
-    source_block_for_snapshot(&reading->source, reading->reader->place, &reading->encoder);
+    source_block_for_snapshot(&reading->source, reading->reader->place, reading->reader->server_id,
+                              &reading->encoder);
     return selected_rows_read(reading->reader->client, &reading->select, put_row, reading, error) &&
            hand_on(reading);
 }

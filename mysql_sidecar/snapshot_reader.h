@@ -11,6 +11,7 @@ typedef struct Reader {
     VersionContext context;
     const LogPlace *place;
     const char *condition; /* of an incremental snapshot, in place of a part's bounds */
+    uint32_t server_id;    /* only its rows show one */
 } Reader;
 
 /* In the round's arena. */

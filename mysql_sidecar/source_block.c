@@ -60,12 +60,15 @@ void source_block_move_to(SourceBlock *block, const Event *event, Encoder *encod
                                  now.tv_sec * INT64_C(1000000000) + now.tv_nsec});
 }
 
-void source_block_for_snapshot(SourceBlock *block, const LogPlace *place, Encoder *encoder)
+void source_block_for_snapshot(SourceBlock *block, const LogPlace *place, uint32_t server_id,
+                               Encoder *encoder)
 {
     source_block_begin(block, &(Group){.thread = -1}, false);
     block->cells[SOURCE_FILE] = cell_of_text(place->file);
-    source_block_move_to(block, &(Event){.offset = place->offset, .seconds = (uint32_t)time(NULL)},
-                         encoder);
+    source_block_move_to(
+        block,
+        &(Event){.offset = place->offset, .server_id = server_id, .seconds = (uint32_t)time(NULL)},
+        encoder);
 }
 
 Bytes source_block_transaction(SourceBlock *block, const Group *group)

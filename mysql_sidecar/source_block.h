@@ -39,7 +39,8 @@ void source_block_begin(SourceBlock *block, const Group *group, bool is_mariadb)
 void source_block_move_to(SourceBlock *block, const Event *event, Encoder *encoder);
 
 /* Makes the start of a snapshot the encoder's moment. The block points into `place`. */
-void source_block_for_snapshot(SourceBlock *block, const LogPlace *place, Encoder *encoder);
+void source_block_for_snapshot(SourceBlock *block, const LogPlace *place, uint32_t server_id,
+                               Encoder *encoder);
 
 /* The id of the group that the block began with, for transaction metadata. */
 Bytes source_block_transaction(SourceBlock *block, const Group *group);

@@ -11,8 +11,10 @@ from differential.comparison import json_differences
 from differential.experiment import Experiment, Format
 from differential.snapshots import SNAPSHOT
 from differential.test_differential import assert_equals_debezium
+from harness.properties import json_converters, topic_creation
 from harness.topics import read_raw
 from harness.waiting import wait_until
+from scenarios.on_demand.asking import SIGNAL_TABLE, execute_snapshot, insert_signal
 
 RESELECT = Case(
     "reselect",
@@ -57,8 +59,7 @@ def test_incremental_rows_equal_debeziums(fixture, request, kafka, connect, regi
     }
     case = Case(
         "incremental",
-        SNAPSHOT.setup
-        + "CREATE TABLE signals (id varchar(42) PRIMARY KEY, type varchar(32), data text);",
+        SNAPSHOT.setup + SIGNAL_TABLE,
         f"INSERT INTO signals VALUES ('one', 'execute-snapshot', '{json.dumps(data)}')",
         {"signal.data.collection": f"{schema}.signals", "snapshot.mode": "no_data"},
     )
@@ -82,4 +83,48 @@ def test_incremental_rows_equal_debeziums(fixture, request, kafka, connect, regi
         experiment.deliver_rowcast()
         theirs = compared(experiment.debezium_records(form))
         assert len(theirs) == 4
-        assert json_differences(theirs, compared(read_raw(kafka, experiment.prefix(form)))) == ""
+        report = json_differences(theirs, compared(read_raw(kafka, experiment.prefix(form))))
+    assert not report, report
+
+
+def test_notifications_equal_debeziums(database, kafka, connect, make_relay, name):
+    database.execute(f"""
+        CREATE TABLE boats (id int PRIMARY KEY); INSERT INTO boats VALUES (1), (2), (3);
+        CREATE TABLE docks (id int PRIMARY KEY); {SIGNAL_TABLE} ANALYZE;
+    """)
+
+    def config(reader):
+        return {
+            **database.connector_config(name + reader),
+            **json_converters(schemas=True),
+            **topic_creation(partitions=1),
+            "snapshot.mode": "initial",
+            "snapshot.include.collection.list": "public.boats,public.docks",
+            "signal.data.collection": "public.signals",
+            "incremental.snapshot.chunk.size": 2,
+            "notification.enabled.channels": "sink",
+            "notification.sink.topic.name": f"notes-{name}{reader}",
+        }
+
+    def notes(reader):
+        """Without the time, the random ids, and the name that tells the readers apart."""
+        varying = rb'(?<="timestamp":)\d+|(?<=")[-0-9a-f]{36}|' + (name + reader).encode()
+        return [
+            [json.loads(re.sub(varying, b"0", part)) for part in (record.key, record.value)]
+            for record in read_raw(kafka, f"notes-{name}{reader}")
+        ]
+
+    def ends(reader):
+        return sum(value["payload"]["type"] == "COMPLETED" for _, value in notes(reader))
+
+    relay = make_relay(database, config("ours"), {"bootstrap.servers": kafka.bootstrap_servers})
+    relay.catch_up()
+    with connect.connector(config("theirs")) as debezium:
+        debezium.wait_until(lambda: database.is_streaming(debezium.name), "to stream")
+        insert_signal(database, execute_snapshot(database, "boats", "docks"))
+        debezium.wait_until(lambda: ends("theirs") == 2, "to end both snapshots")
+    relay.catch_up()
+    ours = notes("ours")
+    skipped = ours.pop(7)
+    assert skipped[1]["payload"]["type"] == "SKIPPED"
+    assert ours == notes("theirs")

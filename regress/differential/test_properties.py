@@ -34,14 +34,13 @@ SAMPLES = {
     "slot.stream.params": "origin=none",
 }
 
-NOT_YET = r"notification\.enabled\.channels=.*"
 NEEDING_ANOTHER_PROPERTY = (
     r"snapshot\.(mode=configuration_based|select\.statement\.overrides=1)|post\.processors=1"
 )
 JAVA_OR_ANOTHER_SYSTEM = (
     r"(converters|sourceinfo\.struct\.maker|transaction\.metadata\.factory"
     r"|topic\.naming\.strategy|database\.sslfactory|database\.ssl\.(key|trust)store.*)=1"
-    r"|openlineage\.integration\.enabled=true|snapshot\..*mode(=custom|\.custom\.name=1)"
+    r"|notification\.enabled\.channels=1|openlineage\.integration\.enabled=true|snapshot\..*mode(=custom|\.custom\.name=1)"
 )
 
 
@@ -92,7 +91,7 @@ def test_each_property_is_known_and_few_are_refused(connector, connect, tmp_path
     answers = {s: mistakes("--set", s) for s in declared_settings(connect, connector)}
     assert "decimal.handling.mode=double" in answers, "the worker no longer lists choices"
     assert answers["post.processors=1"], "a refusal goes unseen"
-    may_be_refused = re.compile(f"{NOT_YET}|{NEEDING_ANOTHER_PROPERTY}|{JAVA_OR_ANOTHER_SYSTEM}")
+    may_be_refused = re.compile(f"{NEEDING_ANOTHER_PROPERTY}|{JAVA_OR_ANOTHER_SYSTEM}")
     wrong = [
         f"{setting}: {line}"
         for setting, lines in answers.items()

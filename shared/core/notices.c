@@ -139,31 +139,68 @@ void notices_put_schema_change(Encoder *encoder, const char *database, const cha
     arena_free(&arena);
 }
 
-void notices_put_heartbeat(const Options *options, int64_t now_millis,
-                           void (*warn)(const char *message), ByteBuffer *out)
+static void put_aside(const Options *options, const RecordDraft *draft,
+                      void (*warn)(const char *message), ByteBuffer *out)
 {
     Encoder encoder;
     encoder_init(&encoder, out->allocator, planner_new(options, NULL, NULL), false, warn);
     encoder.route_count = ROUTE_NUMBER_MAX;
     Arena *arena = &encoder.arena;
-    StructShape key = struct_shape_begin(arena, COMMON_TYPE("ServerNameKey"), 1, false);
-    struct_shape_add(&key, "serverName",
-                     shape_of_constant(arena, &STRING, cell_of_text(options->topic_prefix)));
-    StructShape value = struct_shape_begin(arena, COMMON_TYPE("Heartbeat"), 1, false);
-    struct_shape_add(&value, "ts_ms",
-                     shape_of_constant(arena, &INT64, cell_of_integer(now_millis)));
+    encoder_put_record(
+        &encoder, plan_compile_draft(plan_new_bare(arena, &encoder.planner, NULL), arena, draft),
+        &(Change){0}, out);
+    encoder_free(&encoder);
+}
+
+static void add_constant(StructShape *parent, const char *name, const Schema *schema, Cell value)
+{
+    struct_shape_add(parent, name, shape_of_constant(parent->arena, schema, value));
+}
+
+void notices_put_notification(const Options *options, const Notification *notification,
+                              void (*warn)(const char *message), ByteBuffer *out)
+{
+    static const Schema map = {SCHEMA_MAP, true, .items = &STRING};
+    Arena arena = {.allocator = out->allocator};
+    const Properties *data = &notification->data;
+    Cell *items = ARENA_NEW(&arena, Cell, 2 * data->count);
+    for (size_t i = 0; i < data->count; i++) {
+        items[2 * i] = cell_of_text(data->items[i].name);
+        items[2 * i + 1] = cell_of_text(data->items[i].value);
+    }
+    StructShape key = struct_shape_begin(&arena, COMMON_TYPE("NotificationKey"), 1, false);
+    add_constant(&key, "id", &STRING, cell_of_text(notification->id));
+    StructShape value = struct_shape_begin(&arena, COMMON_TYPE("Notification"), 1, false);
+    add_constant(&value, "id", &STRING, cell_of_text(notification->id));
+    add_constant(&value, "type", &STRING, cell_of_text(notification->type));
+    add_constant(&value, "aggregate_type", &STRING, cell_of_text(notification->aggregate_type));
+    add_constant(&value, "additional_data", &map, cell_of_list(items, data->count));
+    add_constant(&value, "timestamp", &INT64, cell_of_integer(notification->millis));
+    put_aside(options,
+              &(RecordDraft){
+                  .topic = options->notifications.topic, .key = key.shape, .value = value.shape},
+              warn, out);
+    arena_free(&arena);
+}
+
+void notices_put_heartbeat(const Options *options, int64_t now_millis,
+                           void (*warn)(const char *message), ByteBuffer *out)
+{
+    Arena arena = {.allocator = out->allocator};
+    StructShape key = struct_shape_begin(&arena, COMMON_TYPE("ServerNameKey"), 1, false);
+    add_constant(&key, "serverName", &STRING, cell_of_text(options->topic_prefix));
+    StructShape value = struct_shape_begin(&arena, COMMON_TYPE("Heartbeat"), 1, false);
+    add_constant(&value, "ts_ms", &INT64, cell_of_integer(now_millis));
 
     const TopicOptions *topics = &options->topics;
     RecordDraft draft = {
         .topic = topics->heartbeat_name ? topics->heartbeat_name
-                                        : arena_format(arena, "%s%s%s", topics->heartbeat_prefix,
+                                        : arena_format(&arena, "%s%s%s", topics->heartbeat_prefix,
                                                        topics->delimiter, options->topic_prefix),
         .has_partition = true,
         .key = key.shape,
         .value = value.shape,
     };
-    encoder_put_record(
-        &encoder, plan_compile_draft(plan_new_bare(arena, &encoder.planner, NULL), arena, &draft),
-        &(Change){0}, out);
-    encoder_free(&encoder);
+    put_aside(options, &draft, warn, out);
+    arena_free(&arena);
 }

@@ -25,6 +25,17 @@ bool notices_put_message(Notices *notices, const char *prefix, Bytes content, Ch
 void notices_put_schema_change(Encoder *encoder, const char *database, const char *source_table,
                                const SchemaChange *change, const Cell *source, ByteBuffer *out);
 
-/* With its route, which no source uses, so that it may stand between any two messages. */
+typedef struct Notification {
+    const char *id;
+    const char *type;
+    const char *aggregate_type;
+    Properties data;
+    int64_t millis;
+} Notification;
+
+/* These two come with their route, which no source uses, so that they may stand between any two
+ * messages. */
+void notices_put_notification(const Options *options, const Notification *notification,
+                              void (*warn)(const char *message), ByteBuffer *out);
 void notices_put_heartbeat(const Options *options, int64_t now_millis,
                            void (*warn)(const char *message), ByteBuffer *out);

@@ -163,6 +163,9 @@ const OptionSpec OPTION_SPECS[] = {
     TEXT("signal.file", signals.file, "file-signals.txt", "A file with a signal on each line. It is emptied as they are taken."),
     INTEGER("incremental.snapshot.chunk.size", signals.chunk_size, "1024", 1, INT32_MAX,
             "The rows that are read at a time. Fewer are, where they take more than 8 MB."),
+    CHOICE_SET("notification.enabled.channels", notifications.channels, NULL, "sink|log|jmx",
+               "`sink` sends records of how far a snapshot is. The log always tells, and there is no JMX."),
+    TOPIC("notification.sink.topic.name", notifications.topic, NULL, "Their topic."),
 
     HEADING("Reselecting columns"),
     TEXT("post.processors", post_processors, NULL, "A name of your choice, which stands for NAME below. `post.processors.` may be left out there."),
@@ -367,7 +370,7 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("signal.kafka.poll.timeout.ms", "signals are looked for several times a second"),
     IGNORED("signal.consumer.*", "it tunes Java's consumer"),
     IGNORED("signal.emit.*", NO_WATERMARKS),
-    IGNORED("notification.*", "no channel of notifications is on"),
+    IGNORED("notification.http.*", "notifications are not sent by HTTP"),
     IGNORED("openlineage.*", "OpenLineage is off"),
     IGNORED("include.schema.comments", "Debezium sends no comments of PostgreSQL either", PG),
     IGNORED("offset.mismatch.strategy", "a slot that is ahead of the position always stops the run", PG),
@@ -453,7 +456,6 @@ const OptionSpec OPTION_SPECS[] = {
     REFUSED("database.allowPublicKeyRetrieval", "true", "the key is fetched whenever a login without TLS needs it. "
             "Remove the property, and set database.ssl.mode=verify_identity", MY),
     REFUSED("openlineage.integration.enabled", "false", "it needs OpenLineage's Java client. Remove the property"),
-    REFUSED("notification.enabled.channels", "log", "the progress of a snapshot goes to the log. Remove the property"),
     REFUSED("source.struct.version", "v2", "the source block of Debezium 0.9 is gone from Debezium too. Remove the property"),
 };
 

@@ -537,5 +537,9 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
     derive_records(&parser);
     derive_snapshot(&parser, &options->snapshot);
     signal_options_derive(arena, &options->signals);
+    if (options->notifications.channels & 1U << NOTIFY_BY_SINK && !options->notifications.topic)
+        MISTAKE(
+            &parser,
+            "notification.enabled.channels has sink, so notification.sink.topic.name is required.");
     derive_rules(&parser);
 }

@@ -241,6 +241,7 @@ typedef struct Options {
 
     SnapshotOptions snapshot;
     SignalOptions signals;
+    NotificationOptions notifications;
     const char *post_processors;
     ReselectOptions reselect;
     int64_t max_retries;

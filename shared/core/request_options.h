@@ -24,6 +24,13 @@ typedef struct SignalOptions {
     unsigned channels; /* a bit for each Channel */
 } SignalOptions;
 
+enum { NOTIFY_BY_SINK };
+
+typedef struct NotificationOptions {
+    const char *topic;
+    unsigned channels;
+} NotificationOptions;
+
 typedef enum ReselectFailure { RESELECT_WARN, RESELECT_FAIL } ReselectFailure;
 
 typedef struct ReselectOptions {

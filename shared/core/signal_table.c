@@ -23,6 +23,8 @@ void signal_table_put(const TablePlan *plan, const Change *change, ByteBuffer *o
         return;
     ByteBuffer text = {.allocator = out->allocator};
     if (table->column_count >= SIGNAL_COLUMN_COUNT) {
+        buffer_put(&text, text_at(table, change->after, ID));
+        buffer_put_byte(&text, '\0');
         buffer_put(&text, text_at(table, change->after, TYPE));
         buffer_put_byte(&text, '\0');
         buffer_put(&text, text_at(table, change->after, DATA));

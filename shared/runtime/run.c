@@ -113,15 +113,12 @@ static bool settle(Run *run, int64_t deadline, Error *error)
 
 static bool send_heartbeat(Run *run, Error *error)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     ByteBuffer message = {.allocator = HEAP};
     message_begin(&message);
     if (!run->has_greeted)
         frame_put_greeting(&message, &run->options->shaping);
     run->has_greeted = true;
-    notices_put_heartbeat(run->options, now.tv_sec * 1000 + now.tv_nsec / 1000000, log_text,
-                          &message);
+    notices_put_heartbeat(run->options, wall_clock_millis(), log_text, &message);
     message_end(&message);
     bool sent = run->sink->deliver(run->sink, buffer_contents(&message), error);
     buffer_free(&message);

@@ -21,10 +21,12 @@ typedef struct SnapshotSource {
     const Options *options;
     Source *stream;
     const Snapshotter *snapshotter;
+    Notifications *notifications;
 
     Stage stage;
     SnapshotProgress progress;
     Reading *reading;
+    bool is_first_run;
     bool has_started; /* in this process */
     bool is_streaming;
     bool needs_greeting;
@@ -73,6 +75,7 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     json_object_put(own);
     if (!connected)
         return false;
+    snapshot->is_first_run = !stored;
     snapshot->stage =
         choose_stage(snapshot, stage_of(stored), !stored, json_object_object_get(progress, "only"));
     progress_load(&snapshot->progress, snapshot->stage == STAGE_UNFINISHED ? progress : NULL);
@@ -93,6 +96,7 @@ static bool gives_up(SnapshotSource *snapshot, Error *error)
         return false;
     log_line("snapshot: it is given up; ask for it again once this is put right. %s",
              error->message);
+    notify(snapshot->notifications, NULL, "ABORTED", NULL, NULL);
     *error = (Error){0};
     reading_close(snapshot->reading);
     snapshot->reading = NULL;
@@ -114,6 +118,12 @@ static bool start(Source *source, Error *error)
     if (options->streams && !snapshot->stream->start(snapshot->stream, error))
         return false;
     is_due = snapshot->reading != NULL;
+    /* Debezium's first run describes the tables, which counts as a snapshot. */
+    if (is_due || !snapshot->has_started)
+        notify(snapshot->notifications, NULL,
+               is_due || snapshot->is_first_run ? "STARTED" : "SKIPPED", NULL, NULL);
+    if (!is_due && snapshot->is_first_run)
+        notify(snapshot->notifications, NULL, "COMPLETED", NULL, NULL);
     snapshot->has_started = true;
     snapshot->is_streaming = options->streams;
     snapshot->needs_greeting = is_due;
@@ -121,7 +131,7 @@ static bool start(Source *source, Error *error)
                                    progress_is_empty(&snapshot->progress) &&
                                    !snapshot->progress.only;
     snapshot->stage = is_due ? STAGE_UNFINISHED : snapshot->stage;
-    return !is_due || reading_start(snapshot->reading, error);
+    return !is_due || reading_start(snapshot->reading, snapshot->notifications, error);
 }
 
 static ReadResult end_round(SnapshotSource *snapshot, Error *error)
@@ -132,10 +142,12 @@ static ReadResult end_round(SnapshotSource *snapshot, Error *error)
     if (is_incomplete) {
         log_line("snapshot: DDL came between its start and its locks, so some tables are read as "
                  "they are now");
-        return open_round(snapshot, error) && reading_start(snapshot->reading, error)
+        return open_round(snapshot, error) &&
+                       reading_start(snapshot->reading, snapshot->notifications, error)
                    ? READ_NOTHING_YET
                    : READ_FAILED;
     }
+    notify(snapshot->notifications, NULL, "COMPLETED", NULL, NULL);
     snapshot->stage = snapshot->is_streaming ? STAGE_NONE : STAGE_FINISHED;
     return READ_STORE_FIRST;
 }
@@ -244,7 +256,7 @@ void snapshot_source_schedule(Source *source, json_object *tables)
 }
 
 Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream,
-                            const Snapshotter *snapshotter)
+                            const Snapshotter *snapshotter, Notifications *notifications)
 {
     SnapshotSource *snapshot = ARENA_NEW(arena, SnapshotSource, 1);
     snapshot->source = (Source){connect_source,   start,   read_message, accept_message,
@@ -253,6 +265,7 @@ Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream
     snapshot->options = options;
     snapshot->stream = stream;
     snapshot->snapshotter = snapshotter;
+    snapshot->notifications = notifications;
     ByteBuffer greeting = {.allocator = HEAP};
     message_begin(&greeting);
     frame_put_greeting(&greeting, &options->shaping);

@@ -2,11 +2,12 @@
  */
 #pragma once
 
+#include "runtime/notifications.h"
 #include "runtime/snapshotter.h"
 
 /* It lives as long as `arena`. */
 Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream,
-                            const Snapshotter *snapshotter);
+                            const Snapshotter *snapshotter, Notifications *notifications);
 
 bool snapshot_source_is_streaming(const Source *source);
 

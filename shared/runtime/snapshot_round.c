@@ -4,6 +4,7 @@
 #include "runtime/snapshot_workers.h"
 #include "runtime/system.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* A table's newest edge is held back, until it shows whether more rows follow. */
@@ -13,6 +14,7 @@ typedef struct TableState {
     size_t passed_count;
     size_t ended_count;
     size_t part_count; /* 0 until the last part has ended */
+    bool has_begun;
     bool has_sent;
 } TableState;
 
@@ -22,6 +24,8 @@ struct Reading {
     Round round;
     Workers *workers;
     Display display;
+    Notifications *notifications;
+    const char *table_list;
     TableState *tables;
     const char **starts;
     bool is_at_very_start;
@@ -106,7 +110,7 @@ static bool sends_moved_rows(const Round *round)
            !options_skip(options, OPERATION_UPDATE) && !options_skip(options, OPERATION_CREATE);
 }
 
-bool reading_start(Reading *reading, Error *error)
+bool reading_start(Reading *reading, Notifications *notifications, Error *error)
 {
     Round *round = &reading->round;
     const Properties *statements = &round->options->snapshot.statements;
@@ -125,6 +129,12 @@ bool reading_start(Reading *reading, Error *error)
         reading->starts[i] = bound ? arena_copy_text(&round->arena, bound) : NULL;
         reading->tables[i].has_sent = bound != NULL;
     }
+    ByteBuffer list = {.allocator = HEAP};
+    for (size_t i = 0; i < round->table_count; i++)
+        notifications_list(&list, round->tables[i].schema, round->tables[i].name);
+    reading->table_list = buffer_move_to(&list, &round->arena).data;
+    reading->notifications = notifications;
+    notify(notifications, NULL, "DATA_COLLECTIONS_RESOLVED", reading->table_list, NULL);
     reading->display = display_begin(round);
     reading->workers = workers_start(reading->snapshotter, round, reading->starts, error);
     return reading->workers != NULL;
@@ -173,6 +183,21 @@ static void release(Reading *reading, TableState *table, Marker marker)
     touch(reading, table);
 }
 
+static void notify_of_table(Reading *reading, size_t index, bool is_done)
+{
+    Arena arena = {.allocator = HEAP};
+    const SnapshotTable *table = &reading->round.tables[index];
+    const char *name = arena_format(&arena, "%s.%s", table->schema, table->name);
+    if (is_done)
+        notify(reading->notifications, NULL, "TABLE_SCAN_COMPLETED", reading->table_list,
+               DETAILS("scanned_collection", name, "status", "SUCCEEDED", "total_rows_scanned",
+                       arena_format(&arena, "%" PRId64, reading->display.meters[index].rows)));
+    else
+        notify(reading->notifications, NULL, "IN_PROGRESS", reading->table_list,
+               DETAILS("current_collection_in_progress", name));
+    arena_free(&arena);
+}
+
 static void end_part(Reading *reading, TableState *table, Item *item)
 {
     item->next = table->ended;
@@ -182,6 +207,7 @@ static void end_part(Reading *reading, TableState *table, Item *item)
     if (++table->ended_count != table->part_count)
         return;
     display_finish_table(&reading->display, item->table);
+    notify_of_table(reading, item->table, true);
     /* Debezium marks no row as the first where its first table is empty. */
     if (!table->held) {
         reading->is_at_very_start = reading->is_at_very_start && reading->closing;
@@ -194,6 +220,9 @@ static void end_part(Reading *reading, TableState *table, Item *item)
 static void take_item(Reading *reading, Item *item)
 {
     TableState *table = &reading->tables[item->table];
+    if (!table->has_begun)
+        notify_of_table(reading, item->table, false);
+    table->has_begun = true;
     if (item->kind == ITEM_PART_END) {
         end_part(reading, table, item);
         return;

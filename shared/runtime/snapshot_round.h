@@ -1,6 +1,7 @@
 /* One round of a snapshot: the workers' messages as one sequence, with each row's marker. */
 #pragma once
 
+#include "runtime/notifications.h"
 #include "runtime/snapshot_progress.h"
 
 typedef struct Reading Reading;
@@ -8,7 +9,7 @@ typedef struct Reading Reading;
 /* Opens the source's readers. NULL on failure. */
 Reading *reading_open(const Snapshotter *snapshotter, Source *source, const Options *options,
                       SnapshotProgress *progress, bool sets_start, Error *error);
-bool reading_start(Reading *reading, Error *error);
+bool reading_start(Reading *reading, Notifications *notifications, Error *error);
 void reading_close(Reading *reading);
 
 /* As a Source's read(). READ_CAUGHT_UP means that the round is over. */

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -44,6 +45,22 @@ int64_t clock_millis(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t wall_clock_millis(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+Uuid random_uuid(void)
+{
+    Uuid uuid = {""};
+    unsigned char random[16] = {0};
+    (void)!getrandom(random, sizeof random, 0);
+    digits_versioned_uuid(uuid.text, random, 4);
+    return uuid;
 }
 
 void sleep_millis(int64_t millis)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/buffer.h"
+#include "core/digits.h"
 #include "core/error.h"
 
 #include <pthread.h>
@@ -14,6 +15,15 @@ char *heap_text(Bytes text);
 /* Monotonic. */
 int64_t clock_millis(void);
 void sleep_millis(int64_t millis);
+
+/* Since 1970. */
+int64_t wall_clock_millis(void);
+
+typedef struct Uuid {
+    char text[UUID_TEXT_LENGTH + 1];
+} Uuid;
+
+Uuid random_uuid(void);
 
 /* The thread gets no signals: they are for the main thread, whose waits they should end. */
 bool thread_start(pthread_t *thread, void *(*body)(void *), void *argument, Error *error);

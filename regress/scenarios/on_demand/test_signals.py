@@ -80,6 +80,26 @@ def test_pause_resume_and_stop(source, relay):
     assert len(read) < 5000
 
 
+@on_postgres
+def test_notifications_follow_the_signals(source, relay):
+    begin_with_table(source, relay, 1)
+    relay.config |= {"notification.enabled.channels": "sink,log", "column.exclude.list": ".*pad"}
+    assert_run_stops(relay, BAD_CONFIG, "notification.sink.topic.name is required")
+    relay.config["notification.sink.topic.name"] = "notes"
+    start = execute_snapshot(source, "stock")
+    pause, resume, stop = ({"type": f"{verb}-snapshot"} for verb in ("pause", "resume", "stop"))
+    for signal in start, pause, resume, stop, start:
+        insert_signal(source, signal)
+    records = decode_records(relay.catch_up("--output", "-").stdout)
+    _, *notes = (record.value for record in records if record.topic == "notes")
+    notes = [note for note in notes if note["type"] != "DATA_COLLECTIONS_RESOLVED"]
+    assert [(note["id"], note["type"]) for note in notes] == [
+        *(("s0", kind) for kind in ("STARTED", "PAUSED", "RESUMED", "ABORTED")),
+        *(("s4", kind) for kind in ("STARTED", "IN_PROGRESS", "TABLE_SCAN_COMPLETED", "COMPLETED")),
+    ]
+    assert notes[5]["additional_data"]["maximum_key"] == "<null>"
+
+
 @on_both
 def test_a_blocking_snapshot_takes_a_whole_select(source, relay):
     begin_with_table(source, relay, 9)
