@@ -39,6 +39,7 @@ typedef struct Session {
     bool has_greeted;
     bool needs_store;
     bool group_has_output;
+    bool pauses_after_group;
     Error failure; /* reported once all before it is handed on */
 
     LogPoint snapshot_point;
@@ -259,6 +260,13 @@ static void *connect_chunk_reader(Source *source, Error *error)
                                 &binlog->session.window, error);
 }
 
+static bool is_between_transactions(Source *source)
+{
+    Session *session = &((BinlogSource *)source)->session;
+    session->pauses_after_group = session->assembler.committed != NULL;
+    return !session->pauses_after_group;
+}
+
 static bool has_passed(const BinlogPosition *position, const Window *window)
 {
     return !*window->end.file || log_place_compare(&position->delivered.place, &window->end) >= 0;
@@ -283,9 +291,10 @@ static Placing place_message(Source *source)
     return is_before ? PLACING_BEFORE : PLACING_WITHIN;
 }
 
-const Chunker BINLOG_CHUNKER = {connect_chunk_reader, chunk_reader_close, chunk_reader_list,
-                                chunk_reader_open,    chunk_reader_end,   chunk_reader_find_key,
-                                chunk_reader_read,    place_message,      has_passed_window};
+const Chunker BINLOG_CHUNKER = {
+    connect_chunk_reader, chunk_reader_close,    chunk_reader_list, chunk_reader_open,
+    chunk_reader_end,     chunk_reader_find_key, chunk_reader_read, is_between_transactions,
+    place_message,        has_passed_window};
 
 static bool is_caught_up(const BinlogSource *binlog)
 {
@@ -320,7 +329,7 @@ static bool continue_group(Session *session)
         put_commit(session);
     session->group_has_output = false;
     assembler_finish(&session->assembler);
-    return has_passed(&session->accepted, &session->window);
+    return !session->pauses_after_group && has_passed(&session->accepted, &session->window);
 }
 
 static bool take_packet(Session *session, Bytes packet)

@@ -30,13 +30,20 @@ void *chunk_reader_connect(const Options *options, const Assembler *assembler, W
     own->reader =
         snapshot_reader_open(&own->round, tables ? tables_context(tables) : (VersionContext){0},
                              &window->start.place, error);
-    if (!own->reader) {
+    MYSQL *client = own->reader ? own->reader->client : NULL;
+    if (!client || !client_execute(client, "set up the session",
+                                   arena_format(&own->round.arena,
+                                                client_is_mariadb(client)
+                                                    ? "SET max_statement_time = %d / 1000"
+                                                    : "SET max_execution_time = %d",
+                                                CHUNK_STATEMENT_MILLIS),
+                                   error)) {
         chunk_reader_close(own);
         return NULL;
     }
     if (tables)
         own->server = *tables->descriptions->server;
-    own->server.client = own->reader->client;
+    own->server.client = client;
     own->reader->server_id = own->server.own_id;
     return own;
 }
@@ -76,6 +83,27 @@ static bool hold(ChunkReader *own, Chunk *chunk, TableName name, Error *error)
            client_explain_statement(client, own->task, error);
 }
 
+/* All that decides the order of the key. */
+static bool find_version(ChunkReader *own, Chunk *chunk, TableName name, Error *error)
+{
+    Arena *arena = chunk->arena;
+    const char *types = "";
+    const char *collations = "";
+    for (size_t i = 0; i < own->key.count; i++) {
+        const char *column = name_quoted(arena, own->key.columns[i]->name);
+        types = arena_format(arena, "%s%s %s; ", types, column, own->key.columns[i]->type);
+        collations = arena_format(arena, "%s, COLLATION(MIN(%s))", collations, column);
+    }
+    Rows rows;
+    if (!client_query(own->server.client, arena, own->task,
+                      arena_format(arena, "SELECT CONCAT_WS(' '%s) FROM %s WHERE FALSE", collations,
+                                   table_name_quoted(arena, name)),
+                      &rows, error))
+        return false;
+    chunk->table.version = arena_format(arena, "%s%s", types, rows.cells[0][0]);
+    return true;
+}
+
 bool chunk_reader_open(void *reader, Chunk *chunk, Error *error)
 {
     ChunkReader *own = reader;
@@ -90,13 +118,11 @@ bool chunk_reader_open(void *reader, Chunk *chunk, Error *error)
     own->key = chunk_query_key(chunk, description);
     chunk->table.row_estimate = description->row_estimate;
     chunk->changes_are_whole = own->server.logs_whole_rows && description->key_count > 0;
-    for (size_t i = 0; i < own->key.count; i++) {
-        const DescribedColumn *column = own->key.columns[i];
-        chunk->table.version =
-            arena_format(chunk->arena, "%s %s %s %s", i ? chunk->table.version : "", column->name,
-                         column->type, column->charset ? column->charset : "");
-    }
-    return own->key.count > 0 || !chunk->surrogate_key ||
+    if (chunk->is_blocking)
+        log_place_copy(&own->window->end, &own->window->start.place);
+    if (own->key.count > 0)
+        return find_version(own, chunk, name, error);
+    return !chunk->surrogate_key ||
            FAIL(error, ERROR_CONFIG, SURROGATE_KEY_IS_UNFIT, chunk->surrogate_key);
 }
 

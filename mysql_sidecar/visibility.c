@@ -96,13 +96,13 @@ bool visibility_begin(Server *server, const Options *options, TableName table, c
     Match match;
     while ((match = look(server, goal, seen, error)) == MATCH_NO && clock_millis() < deadline)
         sleep_millis(1);
-    if (match == MATCH_NO)
-        match = wait_by_lock(server, options, table, &(Error){0});
-    else if (match == MATCH_FAILED)
+    if (match == MATCH_FAILED)
         return false;
-    if (match != MATCH_YES)
+    Error of_lock = {0};
+    if (match == MATCH_NO && wait_by_lock(server, options, table, &of_lock) != MATCH_YES)
         return FAIL(error, ERROR_TRANSIENT,
-                    "A commit is in the binlog and not yet visible; it may be waiting for a "
-                    "semi-synchronous replica.");
+                    "A commit is in the binlog and not yet visible. It may be waiting for a "
+                    "semi-synchronous replica%s%s",
+                    of_lock.kind ? ", or commits overlap without a break. " : ".", of_lock.message);
     return server->is_mariadb || begin(server, error);
 }

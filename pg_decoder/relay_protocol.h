@@ -22,6 +22,10 @@
  * four bytes, the lowest first. A message follows. */
 enum { PART_HEADER_SIZE = 5 };
 
+/* The server's header of a message has two positions, both 0 unless it ends a transaction. For the
+ * relay, the plugin always sets the second to where the transaction ends. */
+enum { DATA_HEADER_SIZE = 1 + 3 * 8, DATA_COMMIT_OFFSET = 1 + 8 };
+
 #define PLUGIN_NAME "rowcast"
 
 static inline bool table_is_built_in(const char *schema, const char *table)

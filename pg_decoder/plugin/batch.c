@@ -1,7 +1,9 @@
 #include "batch.h"
 
+#include "port/pg_bswap.h"
 #include "replication/walsender.h"
 
+#include "../relay_protocol.h"
 #include "compat.h"
 #include "core/frames.h"
 
@@ -12,7 +14,11 @@ enum { BATCH_SIZE = 64 * 1024 };
 static void send_message(Batch *batch, Bytes message, bool last)
 {
     OutputPluginPrepareWrite(batch->decoding, last);
-    appendBinaryStringInfo(batch->decoding->out, message.data, (int)message.length);
+    StringInfo out = batch->decoding->out;
+    if (batch->options->for_relay && am_walsender && out->len == DATA_HEADER_SIZE)
+        memcpy(out->data + DATA_COMMIT_OFFSET, &(uint64){pg_hton64(batch->transaction_end)},
+               sizeof(uint64));
+    appendBinaryStringInfo(out, message.data, (int)message.length);
     OutputPluginWrite(batch->decoding, last);
 }
 

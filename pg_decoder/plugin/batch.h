@@ -14,6 +14,7 @@ typedef struct Batch {
     const PluginOptions *options;
     ByteBuffer pending;
     size_t change_start;
+    XLogRecPtr transaction_end;
     bool greeted;
     bool transaction_has_output;
 } Batch;

@@ -51,6 +51,7 @@ void session_begin(Session *session, const ReorderBufferTXN *txn)
 {
     session->changes_in_transaction = 0;
     session->is_published = false;
+    session->batch.transaction_end = txn ? txn->end_lsn : session->last_commit;
     display_forget_settings();
     arena_reset(&session->transaction_arena);
     source_block_begin(&session->source, txn, session->last_commit,

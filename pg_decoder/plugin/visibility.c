@@ -20,7 +20,7 @@ enum { NAP_MICROS = 200, NAPS_MAX = 5000 };
 static void nap(int *count)
 {
     if (++*count > NAPS_MAX)
-        ereport(ERROR, (errcode(ERRCODE_QUERY_CANCELED),
+        ereport(ERROR, (errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
                         errmsg("a commit is in the log and not yet visible; it may be waiting for "
                                "a synchronous standby")));
     CHECK_FOR_INTERRUPTS();

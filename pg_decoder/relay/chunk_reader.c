@@ -42,11 +42,16 @@ void *chunk_reader_connect(const Options *options, const WalPosition *position, 
     reader->config = slot_plugin_config(&reader->arena, options, position);
     reader->connection = connection_open_for_reading(options, error);
     if (reader->connection &&
-        connection_execute(reader->connection, "set up the session",
-                           READER_SETTINGS "SET lock_timeout = 1000; SET DateStyle = 'ISO, MDY'; "
-                                           "SET IntervalStyle = postgres; SET TimeZone = UTC; "
-                                           "SET extra_float_digits = 1",
-                           error))
+        connection_execute(
+            reader->connection, "set up the session",
+            arena_format(
+                &reader->arena,
+                READER_SETTINGS
+                "SET statement_timeout = %d; SET lock_timeout = 1000; SET DateStyle = 'ISO, MDY'; "
+                "SET IntervalStyle = postgres; SET TimeZone = UTC; "
+                "SET extra_float_digits = 1",
+                CHUNK_STATEMENT_MILLIS),
+            error))
         return reader;
     chunk_reader_close(reader);
     return NULL;
@@ -85,14 +90,23 @@ static bool find_lsn(const ChunkReader *reader, const char *query, Lsn *lsn, Err
     return true;
 }
 
-static const char AWAIT_COMMITS[] = "SELECT rowcast.await_commits()";
+static bool open_window(const ChunkReader *reader, Error *error)
+{
+    return find_lsn(reader, "SELECT rowcast.await_commits()", &reader->window->start, error);
+}
 
-enum { TABLE_NAME, TABLE_ROWS, TABLE_IS_WHOLE, KEY_NAME, KEY_TYPE, KEY_SCHEMA };
+static bool close_window(const ChunkReader *reader, Error *error)
+{
+    return find_lsn(reader, "SELECT rowcast.flush_log()", &reader->window->end, error);
+}
+
+enum { TABLE_NAME, TABLE_ROWS, TABLE_IS_WHOLE, KEY_NAME, KEY_TYPE, KEY_SCHEMA, KEY_COLLATION };
 
 /* A type's operators are where its output function is, which a domain shares with its base. */
 static const char DESCRIBE[] =
     "SELECT c.oid::regclass, greatest(reltuples, 0)::bigint, indisprimary AND " LOGS_WHOLE_ROWS ", "
-    "quote_ident(attname), format_type(atttypid, atttypmod), pronamespace::regnamespace "
+    "quote_ident(attname), format_type(atttypid, atttypmod), pronamespace::regnamespace, "
+    "attcollation "
     "FROM pg_class c LEFT JOIN LATERAL (SELECT indisprimary, indkey[:indnkeyatts - 1] numbers "
     "FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisvalid AND indexprs IS NULL AND "
     "indpred IS NULL AND NOT EXISTS (SELECT FROM pg_attribute WHERE attrelid = c.oid AND attnum = "
@@ -115,8 +129,9 @@ static void take_description(ChunkReader *reader, Chunk *chunk, const PGresult *
         *column = (KeyColumn){arena_copy_text(arena, PQgetvalue(result, i, KEY_NAME)),
                               arena_copy_text(arena, PQgetvalue(result, i, KEY_TYPE)),
                               arena_copy_text(arena, PQgetvalue(result, i, KEY_SCHEMA))};
-        chunk->table.version = arena_format(arena, "%s%s %s;", i ? chunk->table.version : "",
-                                            column->name, column->type);
+        chunk->table.version =
+            arena_format(arena, "%s%s %s %s;", i ? chunk->table.version : "", column->name,
+                         column->type, PQgetvalue(result, i, KEY_COLLATION));
     }
 }
 
@@ -151,9 +166,9 @@ bool chunk_reader_open(void *own, Chunk *chunk, Error *error)
            connection_execute(connection, reader->task,
                               "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY", error) &&
            describe(reader, chunk, error) &&
-           connection_execute(connection, reader->task,
-                              chunk->is_blocking ? AWAIT_COMMITS : "SET LOCAL search_path = public",
-                              error);
+           (chunk->is_blocking ? open_window(reader, error) && close_window(reader, error)
+                               : connection_execute(connection, reader->task,
+                                                    "SET LOCAL search_path = public", error));
 }
 
 bool chunk_reader_end(void *own, Error *error)
@@ -227,11 +242,14 @@ bool chunk_reader_find_key(void *own, const Chunk *chunk, int64_t offset, json_o
     put_names(&query, reader->key, reader->key_count, is_last ? " DESC" : "");
     buffer_format(&query, " LIMIT 1 OFFSET %" PRId64, is_last ? 0 : offset);
     /* Unlike the simple protocol, this takes one statement alone. */
-    PGresult *result = connection_query_with(reader->connection, reader->task, buffer_text(&query),
-                                             0, NULL, error);
+    PGresult *result =
+        PQexecParams(reader->connection, buffer_text(&query), 0, NULL, NULL, NULL, NULL, 0);
     buffer_free(&query);
-    if (!result)
+    if (PQresultStatus(result) != PGRES_TUPLES_OK) {
+        extension_explain_reading(reader->connection, &chunk->table, result, error);
+        PQclear(result);
         return false;
+    }
     *key = PQntuples(result) > 0 ? json_object_new_array() : NULL;
     for (int i = 0; *key && i < PQnfields(result); i++)
         json_object_array_add(*key, json_object_new_string(PQgetvalue(result, 0, i)));
@@ -247,9 +265,9 @@ bool chunk_reader_read(void *own, const Chunk *chunk, PartHandler *handle, void 
     put_condition(&condition, reader, chunk);
     const char *values[] = {reader->config, chunk->table.identity,
                             buffer_move_to(&condition, chunk->arena).data};
-    return find_lsn(reader, AWAIT_COMMITS, &reader->window->start, error) &&
+    return open_window(reader, error) &&
            extension_read_rows(reader->connection, &chunk->table,
                                "SELECT rowcast.chunk($1::text, $2::oid, $3::text)",
                                COUNT_OF(values), values, handle, context, error) &&
-           find_lsn(reader, "SELECT rowcast.flush_log()", &reader->window->end, error);
+           close_window(reader, error);
 }

@@ -43,13 +43,21 @@ static bool take_row(const PGresult *row, PartHandler *handle, void *context, Er
                                 (int32_t)load_little_endian(value + 1, PART_HEADER_SIZE - 1)});
 }
 
-static bool explain(PGconn *connection, const SnapshotTable *table, const PGresult *result,
-                    Error *error)
+bool extension_explain_reading(PGconn *connection, const SnapshotTable *table,
+                               const PGresult *result, Error *error)
 {
     Arena arena = {.allocator = HEAP};
     connection_explain(connection, result,
                        arena_format(&arena, "read the table %s.%s", table->schema, table->name),
                        error);
+    /* Such a message may quote a value that a mask hides. The plugin's own have these two states.
+     */
+    if (result_has_state(result, "22") && !result_has_state(result, "22000") &&
+        !result_has_state(result, "22023"))
+        error_set(error, ERROR_PERMANENT,
+                  "Cannot read the table %s.%s: the filter or statement fails on a value, with "
+                  "SQLSTATE %s. The server's log has more.",
+                  table->schema, table->name, PQresultErrorField(result, PG_DIAG_SQLSTATE));
     if (result_has_state(result, "42501"))
         error_add(error, error->kind,
                   "Grant the role SELECT on each column that is sent, or leave the others out with "
@@ -64,12 +72,12 @@ bool extension_read_rows(PGconn *connection, const SnapshotTable *table, const c
 {
     if (!PQsendQueryParams(connection, query, count, NULL, values, NULL, NULL, 1) ||
         !PQsetSingleRowMode(connection))
-        return explain(connection, table, NULL, error);
+        return extension_explain_reading(connection, table, NULL, error);
     bool sound = true;
     for (PGresult *result; sound && (result = PQgetResult(connection)); PQclear(result))
         sound = PQresultStatus(result) == PGRES_SINGLE_TUPLE
                     ? take_row(result, handle, context, error)
                     : PQresultStatus(result) == PGRES_TUPLES_OK ||
-                          explain(connection, table, result, error);
+                          extension_explain_reading(connection, table, result, error);
     return sound;
 }

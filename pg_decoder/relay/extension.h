@@ -14,6 +14,10 @@ bool extension_read_rows(PGconn *connection, const SnapshotTable *table, const c
                          int count, const char *const *values, PartHandler *handle, void *context,
                          Error *error);
 
+/* Returns false. */
+bool extension_explain_reading(PGconn *connection, const SnapshotTable *table,
+                               const PGresult *result, Error *error);
+
 /* With row_security off, a policy that would hide rows is an error. */
 #define READER_SETTINGS \
     "SET row_security = off; SET jit = off; SET cursor_tuple_fraction = 1; " \

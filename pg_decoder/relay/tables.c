@@ -128,6 +128,13 @@ bool tables_take_census(PGconn *connection, const Options *options, const char *
     for (int i = 0; i < PQntuples(tables); i++)
         if (by_root || *PQgetvalue(tables, i, KIND) == 'r')
             census_add_table(census, PQgetvalue(tables, i, SCHEMA), PQgetvalue(tables, i, TABLE));
+    for (int i = 0; publication && i < PQntuples(tables); i++)
+        if (*PQgetvalue(tables, i, IS_PUBLISHED) != 't' &&
+            signal_options_name_table(&options->signals, PQgetvalue(tables, i, SCHEMA),
+                                      PQgetvalue(tables, i, TABLE)))
+            log_line("No signal comes from the signal table until it is added to the publication "
+                     "\"%s\", with ALTER PUBLICATION.",
+                     publication);
     bool passed = tables &&
                   (!census_needs_columns(census) || count_columns(connection, census, error)) &&
                   census_report(census, error);

@@ -1,5 +1,6 @@
 #include "wal_source.h"
 
+#include "../relay_protocol.h"
 #include "chunk_reader.h"
 #include "core/frames.h"
 #include "reselector.h"
@@ -16,7 +17,7 @@
 #include <time.h>
 
 enum {
-    DATA_HEADER_SIZE = 1 + 3 * 8,
+
     KEEPALIVE_SIZE = 1 + 2 * 8 + 1,
     STATUS_SIZE = 1 + 4 * 8 + 1,
     SECONDS_FROM_1970_TO_2000 = 946684800,
@@ -45,6 +46,7 @@ typedef struct WalSource {
 
     char *message;
     Lsn message_commit; /* 0 unless the message ends a transaction */
+    Lsn transaction_end;
     int64_t status_interval;
     int64_t last_status;
     int64_t last_heard;
@@ -211,14 +213,18 @@ static void *connect_chunk_reader(Source *source, Error *error)
     return chunk_reader_connect(wal->options, &wal->position, &wal->window, error);
 }
 
-/* Only a transaction's last message has its place. */
+static bool is_between_transactions(Source *source)
+{
+    const WalSource *wal = (WalSource *)source;
+    return wal->transaction_end <= wal->position.lsn;
+}
+
 static Placing place_message(Source *source)
 {
     const WalSource *wal = (WalSource *)source;
-    return wal->message_commit > wal->window.end || wal->position.lsn >= wal->window.end
-               ? PLACING_AFTER
-           : wal->message_commit && wal->message_commit <= wal->window.start ? PLACING_BEFORE
-                                                                             : PLACING_WITHIN;
+    return wal->transaction_end > wal->window.end     ? PLACING_AFTER
+           : wal->transaction_end > wal->window.start ? PLACING_WITHIN
+                                                      : PLACING_BEFORE;
 }
 
 static bool has_passed_window(Source *source)
@@ -227,9 +233,10 @@ static bool has_passed_window(Source *source)
     return wal->position.lsn >= wal->window.end;
 }
 
-const Chunker WAL_CHUNKER = {connect_chunk_reader, chunk_reader_close, chunk_reader_list,
-                             chunk_reader_open,    chunk_reader_end,   chunk_reader_find_key,
-                             chunk_reader_read,    place_message,      has_passed_window};
+const Chunker WAL_CHUNKER = {connect_chunk_reader, chunk_reader_close,      chunk_reader_list,
+                             chunk_reader_open,    chunk_reader_end,        chunk_reader_find_key,
+                             chunk_reader_read,    is_between_transactions, place_message,
+                             has_passed_window};
 
 static ReadResult fail_stream(WalSource *wal, int status, Error *error)
 {
@@ -289,6 +296,7 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
             continue;
         if (wal->message[0] == 'w' && length >= DATA_HEADER_SIZE) {
             wal->message_commit = load_64(wal->message + 1);
+            wal->transaction_end = load_64(wal->message + DATA_COMMIT_OFFSET);
             *message = (Bytes){wal->message + DATA_HEADER_SIZE, (size_t)length - DATA_HEADER_SIZE};
             if (message_is_whole(*message))
                 return !wal->reselector.connection ||
@@ -391,6 +399,7 @@ static void disconnect(Source *source)
     PQfinish(wal->user_connection);
     reselector_close(&wal->reselector);
     wal->window = (Window){0};
+    wal->transaction_end = 0;
     wal->message = NULL;
     wal->connection = wal->user_connection = NULL;
     wal->streaming = wal->hung_up = wal->disowns_slot = wal->made_slot = false;

@@ -269,6 +269,13 @@ bool options_is_given(const Options *options, const void *member);
 /* Takes a property out of `shaping`, as if the user had not given it. */
 Properties options_shaping_without(Arena *arena, const Options *options, const char *name);
 
+static inline bool options_may_hide_columns(const Options *options)
+{
+    return options->masks.count + options->column_include.count + options->column_exclude.count +
+               options->transforms.count >
+           0;
+}
+
 static inline bool options_skip(const Options *options, Operation operation)
 {
     return (options->skipped_operations >> operation & 1) != 0;

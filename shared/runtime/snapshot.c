@@ -7,6 +7,8 @@
 /* The name of both the position's member that holds the stage, and its part with the progress. */
 static const char MEMBER[] = "snapshot";
 
+enum { BLOCKING_TRIES = 3 };
+
 typedef enum Stage {
     STAGE_NONE,    /* finished or never asked for, with a position in the stream */
     STAGE_PENDING, /* nothing was ever sent, so the stream's start is still open */
@@ -26,6 +28,7 @@ typedef struct SnapshotSource {
     Stage stage;
     SnapshotProgress progress;
     Reading *reading;
+    int blocking_failures;
     bool is_first_run;
     bool has_started; /* in this process */
     bool is_streaming;
@@ -92,7 +95,8 @@ static bool open_round(SnapshotSource *snapshot, Error *error)
 /* A signal's mistake must not stop the changes, at every start from then on. */
 static bool gives_up(SnapshotSource *snapshot, Error *error)
 {
-    if (!snapshot->progress.only || error->kind == ERROR_TRANSIENT)
+    if (!snapshot->progress.only ||
+        (error->kind == ERROR_TRANSIENT && ++snapshot->blocking_failures < BLOCKING_TRIES))
         return false;
     log_line("snapshot: it is given up; ask for it again once this is put right. %s",
              error->message);
@@ -113,8 +117,11 @@ static bool start(Source *source, Error *error)
     bool is_due = snapshot->stage == STAGE_PENDING || snapshot->stage == STAGE_UNFINISHED;
     if (is_due && !snapshot->has_started)
         sleep_millis(options->delay_ms);
-    if (is_due && !open_round(snapshot, error) && !gives_up(snapshot, error))
-        return false;
+    while (is_due && !open_round(snapshot, error) && !gives_up(snapshot, error)) {
+        if (!snapshot->progress.only)
+            return false;
+        *error = (Error){0};
+    }
     if (options->streams && !snapshot->stream->start(snapshot->stream, error))
         return false;
     is_due = snapshot->reading != NULL;
@@ -247,12 +254,25 @@ bool snapshot_source_is_streaming(const Source *source)
     return snapshot->is_streaming && snapshot->stage == STAGE_NONE;
 }
 
+json_object *snapshot_source_blocking_tables(const Source *source)
+{
+    const SnapshotSource *snapshot = (const SnapshotSource *)source;
+    return snapshot->reading ? snapshot->progress.only : NULL;
+}
+
 void snapshot_source_schedule(Source *source, json_object *tables)
 {
     SnapshotSource *snapshot = (SnapshotSource *)source;
-    progress_load(&snapshot->progress, NULL);
+    if (!snapshot->reading)
+        progress_load(&snapshot->progress, NULL);
+    reading_close(snapshot->reading);
+    snapshot->reading = NULL;
+    json_object_put(snapshot->progress.only);
     snapshot->progress.only = tables;
-    snapshot->stage = STAGE_UNFINISHED;
+    snapshot->blocking_failures = 0;
+    snapshot->stage = json_first_member(tables).entry ? STAGE_UNFINISHED : STAGE_NONE;
+    if (snapshot->stage == STAGE_NONE)
+        notify(snapshot->notifications, NULL, "ABORTED", NULL, NULL);
 }
 
 Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream,

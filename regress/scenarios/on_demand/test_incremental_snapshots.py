@@ -10,7 +10,7 @@ import time
 import pytest
 
 from harness.properties import avro_converters
-from harness.topics import read_avro
+from harness.topics import read_avro, read_json
 from scenarios import replay
 from scenarios.events import operations
 from scenarios.frames import decode_records
@@ -28,7 +28,7 @@ from scenarios.on_demand.asking import (
     read_rows,
     series,
 )
-from scenarios.runs import BAD_CONFIG, JSON_OUTPUT, assert_stops, catch_up, printed
+from scenarios.runs import BAD_CONFIG, JSON_OUTPUT, assert_stops, catch_up, printed, wait_for_kafka
 
 
 def send_again(source, relay, *tables):
@@ -107,6 +107,51 @@ def test_it_goes_on_after_kills(source, relay):
     replay.assert_replay_equals_table(source, records)
     assert [row["id"] for row in read_rows(records)].count(5990) <= 2
     assert len(read_rows(records)) < 9000
+
+
+@on_both
+def test_it_goes_on_after_kills_into_kafka(source, relay, kafka, to_kafka, name):
+    create_stock(source, 3000)
+    relay.config |= to_kafka | {"incremental.snapshot.chunk.size": 20}
+    relay.catch_up()
+    ask(relay, qualified(source, "stock"))
+    with replay.churning(source, 3000, 4):
+        for count in 500, 1500:
+            run = relay.launch()
+            wait_for_kafka(run, kafka, name, count)
+            run.kill()
+    relay.catch_up()
+    replay.assert_replay_equals_table(source, read_json(kafka, name))
+
+
+@on_both
+def test_a_large_transaction_of_the_backlog_stands_in_for_no_row(source, relay):
+    create_stock(source, 3000)
+    begin(relay)
+    source.execute("UPDATE stock SET version = 1; ALTER TABLE stock ADD colour int DEFAULT 7")
+    records = printed(send_again(source, relay, "stock"))
+    assert operations(records) == [*"u" * 3000, *"r" * 3000]
+
+
+@on_both
+def test_a_table_starts_again_if_its_key_is_sorted_anew(source, relay):
+    is_mysql = source.program == "rowcast-mysql"
+    source.execute(f"""
+        CREATE TABLE words (k varchar(9) {"" if is_mysql else 'COLLATE "und-x-icu"'} PRIMARY KEY);
+        INSERT INTO words SELECT concat(substr('aB', n % 2 + 1, 1), n) FROM {series(source, 2000)};
+    """)
+    begin(relay, incremental_snapshot_chunk_size=1)
+    ask(relay, qualified(source, "words"))
+    run = relay.start(*JSON_OUTPUT)
+    run.wait_until(lambda: run.stdout, "the first chunk")
+    run.stop()
+    source.execute(
+        "ALTER TABLE words MODIFY k varchar(9) COLLATE utf8mb4_bin"
+        if is_mysql
+        else 'ALTER TABLE words ALTER k TYPE varchar(9) COLLATE "C"'
+    )
+    relay.config["incremental.snapshot.chunk.size"] = 500
+    assert len(read_rows(catch_up(relay))) == 2000
 
 
 POSTGRES_KEYS = {

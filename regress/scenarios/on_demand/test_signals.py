@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from scenarios import replay
@@ -9,6 +10,7 @@ from scenarios.events import operations
 from scenarios.frames import decode_records
 from scenarios.on_demand.asking import (
     SIGNAL_TABLE,
+    ask,
     begin,
     create_stock,
     execute_snapshot,
@@ -113,6 +115,84 @@ def test_a_blocking_snapshot_takes_a_whole_select(source, relay):
 
 
 @on_both
+def test_a_blocking_snapshot_waits_for_the_end_of_its_transaction(source, relay):
+    begin_with_table(source, relay, 5000)
+    data = json.dumps(execute_snapshot(source, "stock", type="blocking")["data"])
+    source.execute(f"""
+        BEGIN; INSERT INTO signals VALUES ('a', 'execute-snapshot', '{data}');
+        UPDATE stock SET version = 1; COMMIT;
+    """)
+    assert operations(catch_up(relay)) == ["c", *"u" * 5000, *"r" * 5000]
+
+
+@on_postgres
+def test_a_blocking_snapshot_that_cannot_end_lets_the_changes_go_on(source, relay):
+    begin_with_table(source, relay, 1)
+    source.execute("""
+        CREATE FUNCTION full_disk() RETURNS bool LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END'
+    """)
+
+    def ask_where(text):
+        chosen = condition(source, f"SELECT * FROM stock WHERE {text}")
+        insert_signal(
+            source, execute_snapshot(source, "stock", type="blocking", additional_conditions=chosen)
+        )
+
+    ask_where("full_disk()")
+    assert "it is given up" in relay.catch_up(*JSON_OUTPUT).stderr
+    ask_where("pg_sleep(600) IS NULL")
+    run = relay.launch("--until-caught-up", *JSON_OUTPUT)
+    run.wait_for_log("to read")
+    ask(relay, "--stop", "public.stock")
+    assert "public.stock is stopped" in run.succeed().stderr
+
+
+@pytest.mark.long
+@on_both
+def test_a_slow_filter_does_not_hold_up_the_changes(source, relay):
+    begin_with_table(source, relay, 500)
+    nap = "pg_sleep(0.01) IS NOT NULL" if source.program == "rowcast-pg" else "NOT SLEEP(0.01)"
+    chosen = condition(source, f"CASE WHEN {nap} THEN id = 250 END")
+    insert_signal(source, execute_snapshot(source, "stock", additional_conditions=chosen))
+    run = relay.start(*JSON_OUTPUT)
+    run.wait_for_log("beside the stream")
+    source.execute("UPDATE stock SET version = 1 WHERE id = 1")
+    run.wait_for_log("snapshot: read ")
+    assert operations(printed(run)) == ["c", "u", "r"]
+
+
+@on_postgres
+def test_hidden_values_reach_neither_the_log_nor_the_position(source, relay):
+    begin_with_table(source, relay, 3000, incremental_snapshot_chunk_size=1)
+    source.execute(
+        "UPDATE stock SET pad = 'secret' || id; ALTER TABLE stock ALTER pad SET NOT NULL"
+    )
+    relay.config["column.mask.with.1.chars"] = ".*pad"
+    chosen = condition(source, "pad::int > 0")
+    insert_signal(source, execute_snapshot(source, "stock", additional_conditions=chosen))
+    insert_signal(source, execute_snapshot(source, "stock", surrogate_key="pad"))
+    run = relay.start(*JSON_OUTPUT)
+    run.wait_until(lambda: b'"op":"r"' in run.stdout, "a chunk")
+    run.stop()
+    stored = "".join(part.read_text() for part in (relay.folder / "rowcast").iterdir())
+    assert "22P02" in run.stderr
+    assert '"key":"pad"' in stored
+    assert "secret" not in run.stderr + stored
+
+
+@on_postgres
+def test_more_than_a_position_holds_is_refused(source, relay, tmp_path):
+    source.execute("".join(f"CREATE TABLE t{n} (id int PRIMARY KEY);" for n in range(6)))
+    file = tmp_path / "signals"
+    begin(relay, signal_enabled_channels="file", signal_file=file)
+    signal = execute_snapshot(source, "t.", additional_condition="id > 0" + " " * 100_000)
+    file.write_text(json.dumps(signal))
+    log = relay.catch_up(*JSON_OUTPUT).stderr
+    assert "Ask for fewer at a time" in log
+    assert "beside the stream" not in log
+
+
+@on_both
 def test_a_faulty_signal_is_explained_and_the_changes_go_on(source, relay):
     begin_with_table(source, relay, 3)
 
@@ -127,6 +207,9 @@ def test_a_faulty_signal_is_explained_and_the_changes_go_on(source, relay):
         "names no captured table. Give": execute_snapshot(source, "(boats"),
         '"exec" is not one of': {"type": "exec"},
         '"ahoy"': {"type": "log", "data": {"message": "ahoy"}},
+        "Conditions go in": execute_snapshot(
+            source, "stock", additional_conditions={"filter": "0"}
+        ),
         "colour": stock_where("colour = 1"),
         "given up": stock_where("true); DELETE FROM stock; SELECT (1"),
         "nowhere": stock_where(f"SELECT * FROM {qualified(source, 'nowhere')}", type="blocking"),
@@ -186,7 +269,7 @@ def test_a_signal_topic_that_is_missing_is_waited_for(source, relay, kafka, name
         f"{name}-signal", json.dumps(execute_snapshot(source, "stock")), name, partition=0
     )
     producer.flush()
-    run.wait_for_log("snapshot: read 1 rows")
+    run.wait_for_log("snapshot: read 1 row")
 
 
 @on_both
