@@ -74,14 +74,15 @@ const char *snapshot_query_dense_bound(Arena *arena, const Part *part)
 {
     const Description *description = part->table->own;
     const DescribedColumn *column = snapshot_query_split_column(description);
-    if (description->key_count > 1 || !is_integer(column))
+    if (description->key_count > 1 || !is_integer(column) ||
+        description->row_estimate < ROWS_PER_PART / 2)
         return NULL;
     const char *name = name_quoted(arena, column->name);
     return arena_format(arena,
                         "SELECT IF(span < %d, NULL, low + %d) FROM (SELECT MIN(%s) AS low, MAX(%s) "
-                        "+ 0.0 - MIN(%s) AS span FROM %s) AS ends WHERE span < %d + %d * %" PRId64,
+                        "+ 0.0 - MIN(%s) AS span FROM %s) AS ends WHERE span < %d * %" PRId64,
                         ROWS_PER_PART, ROWS_PER_PART - 1, name, name, name,
-                        snapshot_query_source(arena, part), ROWS_PER_PART, DENSE_NUMBERS_PER_ROW,
+                        snapshot_query_source(arena, part), DENSE_NUMBERS_PER_ROW,
                         description->row_estimate);
 }
 

@@ -11,8 +11,8 @@ const DescribedColumn *snapshot_query_split_column(const Description *descriptio
 /* It gives the part's `to`, or no row. */
 const char *snapshot_query_bound(Arena *arena, const Part *part);
 
-/* The same without a scan, for a key that is one integer, or else NULL. It gives NULL for the last
- * part, and no row where the key has too many gaps. */
+/* The same without a scan, for a large table whose key is one integer; NULL for another. It gives
+ * NULL for the last part, and no row where the key has too many gaps. */
 const char *snapshot_query_dense_bound(Arena *arena, const Part *part);
 
 /* What follows FROM. */
