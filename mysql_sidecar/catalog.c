@@ -11,8 +11,10 @@
 
 static const char TASK[] = "read the catalog";
 
-static const char LIST_TABLES[] = "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES "
-                                  "WHERE TABLE_TYPE NOT LIKE '%VIEW' ORDER BY 1, 2";
+/* MariaDB sorts names that differ only in letter case as equal. */
+static const char LIST_TABLES[] =
+    "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_TYPE NOT LIKE "
+    "'%VIEW' ORDER BY 1, CAST(TABLE_SCHEMA AS BINARY), 2, CAST(TABLE_NAME AS BINARY)";
 
 static bool is_passed_over(const Options *options, const char *database)
 {
@@ -145,21 +147,12 @@ static void correct_default(Server *server, Arena *arena, TableName name, Descri
         column->default_text = rows.cells[0][0];
 }
 
-static bool read_columns(Server *server, Arena *arena, TableName name, const char *filter,
-                         Description *description, const char **promoted_key, Error *error)
+/* Returns a column of the key that the server treats as the primary one, or NULL. */
+static const char *read_columns(Server *server, Arena *arena, TableName name, Rows rows,
+                                Description *description)
 {
-    enum { NAME, TYPE, NULLABLE, DEFAULT, EXTRA, CHARSET, KEY, COMMENT };
-    Rows rows;
-    if (!client_query(
-            server->client, arena, TASK,
-            arena_format(arena,
-                         "SELECT COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT, "
-                         "IFNULL(EXTRA, ''), CHARACTER_SET_NAME, COLUMN_KEY, "
-                         "NULLIF(COLUMN_COMMENT, '') "
-                         "FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION",
-                         filter),
-            &rows, error))
-        return false;
+    enum { NAME = 1, TYPE, NULLABLE, DEFAULT, EXTRA, CHARSET, KEY, COMMENT };
+    const char *promoted_key = NULL;
     for (size_t i = 0; i < rows.count; i++) {
         const char *const *row = rows.cells[i];
         DescribedColumn *column =
@@ -178,81 +171,124 @@ static bool read_columns(Server *server, Arena *arena, TableName name, const cha
         if (column->default_text)
             correct_default(server, arena, name, column);
         if (row[KEY] && strcmp(row[KEY], "PRI") == 0)
-            *promoted_key = row[NAME];
+            promoted_key = row[NAME];
     }
-    return true;
+    return promoted_key;
 }
 
 /* The primary key; else the unique key that the server treats as one, which has `promoted_key`;
  * else any unique key of columns that are all NOT NULL. */
-static bool read_key(Server *server, Arena *arena, const char *filter, const char *promoted_key,
-                     Description *description, Error *error)
+static void read_key(Arena *arena, Rows rows, const char *promoted_key, Description *description)
 {
-    Rows rows;
-    if (!client_query(
-            server->client, arena, TASK,
-            arena_format(
-                arena,
-                "SELECT INDEX_NAME, COLUMN_NAME, SUB_PART IS NULL AND INDEX_TYPE = 'BTREE' "
-                "FROM information_schema.STATISTICS WHERE "
-                "%s AND NON_UNIQUE = 0 ORDER BY INDEX_NAME, SEQ_IN_INDEX",
-                filter),
-            &rows, error))
-        return false;
+    enum { INDEX = 1, COLUMN, IS_SORTED };
     int best_rank = 0;
     for (size_t start = 0, end = 0; start < rows.count; start = end) {
         const char **columns = ARENA_NEW(arena, const char *, rows.count - start);
-        int rank = strcmp(rows.cells[start][0], "PRIMARY") == 0 ? 4 : 1;
+        int rank = strcmp(rows.cells[start][INDEX], "PRIMARY") == 0 ? 4 : 1;
         bool is_required = true;
-        for (; end < rows.count && strcmp(rows.cells[end][0], rows.cells[start][0]) == 0; end++) {
+        for (; end < rows.count && strcmp(rows.cells[end][INDEX], rows.cells[start][INDEX]) == 0;
+             end++) {
             const DescribedColumn *column =
-                rows.cells[end][1] ? description_find(description, rows.cells[end][1]) : NULL;
+                rows.cells[end][COLUMN] ? description_find(description, rows.cells[end][COLUMN])
+                                        : NULL;
             is_required = is_required && column && !column->nullable;
             rank += column && column->name == promoted_key;
-            columns[end - start] = rows.cells[end][1];
+            columns[end - start] = rows.cells[end][COLUMN];
         }
         if (is_required && rank > best_rank) {
             best_rank = rank;
             description->key = columns;
             description->key_count = end - start;
             description->key_is_logged = rank > 1;
-            description->key_is_sorted = rank > 1 && *rows.cells[start][2] == '1';
+            description->key_is_sorted = rank > 1 && *rows.cells[start][IS_SORTED] == '1';
         }
     }
-    return true;
+}
+
+static void read_table(Rows rows, Description *description)
+{
+    enum { TYPE = 1, CHARSET, COMMENT, CREATED, ROW_ESTIMATE };
+    const char *const *row = rows.cells[0];
+    description->kind = strcmp(row[TYPE], "SYSTEM VERSIONED") == 0 ? TABLE_VERSIONED
+                        : strcmp(row[TYPE], "SEQUENCE") == 0       ? TABLE_SEQUENCE
+                                                                   : TABLE_ORDINARY;
+    description->charset = row[CHARSET];
+    description->comment = row[COMMENT];
+    description->created = row[CREATED];
+    description->row_estimate = strtoll(row[ROW_ESTIMATE], NULL, 10);
+}
+
+enum { OF_TABLES, OF_COLUMNS, OF_KEYS, QUESTION_COUNT };
+
+static const char *const QUESTIONS[QUESTION_COUNT] = {
+    "SELECT TABLE_NAME, TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), "
+    "NULLIF(TABLE_COMMENT, ''), IFNULL(CREATE_TIME, ''), IFNULL(TABLE_ROWS, 0) "
+    "FROM information_schema.TABLES WHERE %s AND TABLE_TYPE NOT LIKE '%%VIEW'",
+    "SELECT TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_DEFAULT, IFNULL(EXTRA, ''), "
+    "CHARACTER_SET_NAME, COLUMN_KEY, NULLIF(COLUMN_COMMENT, '') "
+    "FROM information_schema.COLUMNS WHERE %s ORDER BY ORDINAL_POSITION",
+    "SELECT TABLE_NAME, INDEX_NAME, COLUMN_NAME, SUB_PART IS NULL AND INDEX_TYPE = 'BTREE' "
+    "FROM information_schema.STATISTICS WHERE %s AND NON_UNIQUE = 0 "
+    "ORDER BY INDEX_NAME, SEQ_IN_INDEX",
+};
+
+static Rows rows_of(Arena *scratch, Rows all, const char *table)
+{
+    Rows own = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (strcmp(all.cells[i][0], table) == 0)
+            memcpy(ARENA_PUSH(scratch, own.cells, own.count), all.cells[i], sizeof *own.cells);
+    return own;
+}
+
+/* MariaDB would look for only one of `a` and `A` if the list had no third name. */
+static const char *filter_for(Server *server, Arena *arena, const TableName *names, size_t count)
+{
+    ByteBuffer filter = {.allocator = HEAP};
+    buffer_format(&filter, "TABLE_SCHEMA = %s AND TABLE_NAME %s",
+                  client_literal(server->client, arena, names->database),
+                  count == 1 ? "= (" : "IN ('',");
+    for (size_t i = 0; i < count; i++)
+        buffer_format(&filter, "%s%c", client_literal(server->client, arena, names[i].table),
+                      i + 1 < count ? ',' : ')');
+    return buffer_move_to(&filter, arena).data;
+}
+
+size_t catalog_describe_some(Server *server, Arena *arena, const TableName *names, size_t count,
+                             Description *descriptions, Error *error)
+{
+    size_t taken = 1;
+    while (taken < count && taken < CATALOG_BATCH_MAX &&
+           strcmp(names[taken].database, names->database) == 0)
+        taken++;
+    Arena scratch = {.allocator = HEAP};
+    const char *filter = filter_for(server, &scratch, names, taken);
+    Rows answers[QUESTION_COUNT];
+    for (int i = 0; i < QUESTION_COUNT && taken > 0; i++)
+        if (!client_query(server->client, arena, TASK, arena_format(&scratch, QUESTIONS[i], filter),
+                          &answers[i], error))
+            taken = 0;
+    for (size_t i = 0; i < taken; i++, arena_reset(&scratch)) {
+        /* A name by itself may be from a statement, in another letter case than the catalog's. */
+        Rows own[QUESTION_COUNT];
+        for (int of = 0; of < QUESTION_COUNT; of++)
+            own[of] = taken == 1 ? answers[of] : rows_of(&scratch, answers[of], names[i].table);
+        Description *description = &descriptions[i];
+        *description = (Description){0};
+        if (own[OF_TABLES].count == 0)
+            continue;
+        read_table(own[OF_TABLES], description);
+        read_key(arena, own[OF_KEYS],
+                 read_columns(server, arena, names[i], own[OF_COLUMNS], description), description);
+    }
+    arena_free(&scratch);
+    return taken;
 }
 
 bool catalog_describe(Server *server, Arena *arena, TableName name, Description *description,
                       Error *error)
 {
-    const char *filter = arena_format(arena, "TABLE_SCHEMA = %s AND TABLE_NAME = %s",
-                                      client_literal(server->client, arena, name.database),
-                                      client_literal(server->client, arena, name.table));
-    Rows table;
-    *description = (Description){0};
-    if (!client_query(
-            server->client, arena, TASK,
-            arena_format(
-                arena,
-                "SELECT TABLE_TYPE, SUBSTRING_INDEX(TABLE_COLLATION, '_', 1), "
-                "NULLIF(TABLE_COMMENT, ''), IFNULL(CREATE_TIME, ''), IFNULL(TABLE_ROWS, 0) FROM "
-                "information_schema.TABLES WHERE %s AND TABLE_TYPE NOT LIKE '%%VIEW'",
-                filter),
-            &table, error))
-        return false;
-    if (table.count == 0)
-        return true;
-    const char *type = table.cells[0][0];
-    description->kind = strcmp(type, "SYSTEM VERSIONED") == 0 ? TABLE_VERSIONED
-                        : strcmp(type, "SEQUENCE") == 0       ? TABLE_SEQUENCE
-                                                              : TABLE_ORDINARY;
-    description->charset = table.cells[0][1];
-    description->comment = table.cells[0][2];
-    description->created = table.cells[0][3];
-    description->row_estimate = strtoll(table.cells[0][4], NULL, 10);
-    const char *promoted_key = NULL;
-    return read_columns(server, arena, name, filter, description, &promoted_key, error) &&
-           read_key(server, arena, filter, promoted_key, description, error);
+    return catalog_describe_some(server, arena, &name, 1, description, error) == 1;
 }
 
 /* DDL is in the log before it shows in the catalog. It is no failure that the table is gone. */

@@ -25,8 +25,15 @@ bool catalog_take_census(Server *server, const Options *options, Error *error);
 bool catalog_describe(Server *server, Arena *arena, TableName name, Description *description,
                       Error *error);
 
-/* The same, but first waits for DDL in progress, and holds off more until it has found `end`: the
- * description is then the result of exactly the DDL before that place. A table that is locked and
- * not `is_captured` is not waited for, and gets no columns. */
+enum { CATALOG_BATCH_MAX = 200 };
+
+/* The same for the first few of `names`, all in one database, since a query of the catalog costs
+ * more than its rows. Returns how many, or 0 on failure. */
+size_t catalog_describe_some(Server *server, Arena *arena, const TableName *names, size_t count,
+                             Description *descriptions, Error *error);
+
+/* Describes one table, but first waits for DDL in progress, and holds off more until it has found
+ * `end`: the description is then the result of exactly the DDL before that place. A table that is
+ * locked and not `is_captured` is not waited for, and gets no columns. */
 bool catalog_describe_at_end(Server *server, Arena *arena, TableName name, bool is_captured,
                              Description *description, LogPlace *end, Error *error);

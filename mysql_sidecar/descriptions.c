@@ -121,13 +121,16 @@ bool descriptions_read_all(Descriptions *descriptions, Error *error)
     size_t count;
     bool read = catalog_list(descriptions->server, descriptions->options, catalog_has_table, &list,
                              &names, &count, error);
-    for (size_t i = 0; read && i < count; i++) {
-        Description description;
-        read = catalog_describe(descriptions->server, &arena, names[i], &description, error) &&
-               (description.kind != TABLE_VERSIONED || refuse_versioned(names[i], error));
-        if (read)
-            store(descriptions, table_name_key(&arena, names[i]),
-                  description_format(&arena, &description));
+    for (size_t taken; read && count > 0; names += taken, count -= taken) {
+        Description *found = ARENA_NEW(&arena, Description, CATALOG_BATCH_MAX);
+        taken = catalog_describe_some(descriptions->server, &arena, names, count, found, error);
+        read = taken > 0;
+        for (size_t i = 0; read && i < taken; i++) {
+            read = found[i].kind != TABLE_VERSIONED || refuse_versioned(names[i], error);
+            if (read)
+                store(descriptions, table_name_key(&arena, names[i]),
+                      description_format(&arena, &found[i]));
+        }
         arena_reset(&arena);
     }
     arena_free(&arena);

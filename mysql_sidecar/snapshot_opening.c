@@ -222,13 +222,16 @@ static bool describe_tables(Opening *opening, Error *error)
 {
     Round *round = opening->round;
     size_t count = round->table_count;
+    Description *descriptions = ARENA_NEW(opening->arena, Description, count);
+    for (size_t i = 0, taken; i < count; i += taken)
+        if (!(taken = catalog_describe_some(opening->server, opening->arena, &opening->names[i],
+                                            count - i, &descriptions[i], error)))
+            return false;
     round->table_count = 0;
     for (size_t i = 0; i < count; i++) {
-        Description *description = ARENA_NEW(opening->arena, Description, 1);
-        if (!catalog_describe(opening->server, opening->arena, opening->names[i], description,
-                              error) ||
-            (description->kind == TABLE_VERSIONED && !refuse_versioned(opening->names[i], error)))
-            return false;
+        Description *description = &descriptions[i];
+        if (description->kind == TABLE_VERSIONED)
+            return refuse_versioned(opening->names[i], error);
         snapshot_table_describe(round, opening->server, &round->tables[i], description);
         if (description->kind != TABLE_SEQUENCE)
             round->tables[round->table_count++] = round->tables[i];

@@ -61,48 +61,57 @@ static bool put_database(Writing *writing, const char *database, Error *error)
 }
 
 /* A table that is not read may be gone by now, or hidden. */
-static bool put_table(Writing *writing, TableName name, Error *error)
+static bool put_table(Writing *writing, TableName name, const Description *description,
+                      Error *error)
 {
     Arena *arena = &writing->arena;
     Server *server = writing->server;
     Rows rows;
-    Description description;
     Error refusal;
     if (!client_query(server->client, arena, TASK,
                       arena_format(arena, "SHOW CREATE TABLE %s", table_name_quoted(arena, name)),
                       &rows, &refusal))
         return !client_is_lost(server->client) || FAIL(error, refusal.kind, "%s", refusal.message);
-    if (!catalog_describe(server, arena, name, &description, error))
-        return false;
     DeclaredTable declared = declaration_of(
-        arena, &description,
+        arena, description,
         (Dialect){server->is_mariadb, writing->encoder->planner.options->include_comments});
     put(writing, name, (SchemaChange){.ddl = rows.cells[0][1], "CREATE", .table = &declared});
     return true;
 }
 
+static bool put_some_tables(Preface *preface, Writing *writing, size_t first, Error *error)
+{
+    const TableName *names = &preface->names[first];
+    if ((first == 0 || strcmp(names[-1].database, names->database) != 0) &&
+        !put_database(writing, names->database, error))
+        return false;
+    Description *descriptions = ARENA_NEW(&writing->arena, Description, CATALOG_BATCH_MAX);
+    size_t taken = catalog_describe_some(writing->server, &writing->arena, names,
+                                         preface->count - first, descriptions, error);
+    for (size_t i = 0; i < taken; i++)
+        if (!put_table(writing, names[i], &descriptions[i], error))
+            return false;
+    preface->step += taken;
+    return taken > 0;
+}
+
 /* The settings, a DROP for each table, and then each database with its tables. */
-static bool take_step(Preface *preface, Writing *writing, Error *error)
+static bool take_steps(Preface *preface, Writing *writing, Error *error)
 {
     const Options *options = writing->encoder->planner.options;
+    if (preface->step > preface->count)
+        return put_some_tables(preface, writing, preface->step - preface->count - 1, error);
     size_t step = preface->step++;
     if (step == 0)
         return catalog_list(writing->server, options, catalog_has_ddl_of, &preface->arena,
                             &preface->names, &preface->count, error) &&
                (!options->include_schema_changes || put_settings(writing, error));
-    size_t index = (step - 1) % preface->count;
-    TableName name = preface->names[index];
-    if (step <= preface->count) {
-        put(writing, name,
-            (SchemaChange){.ddl = arena_format(&writing->arena, "DROP TABLE IF EXISTS %s",
-                                               table_name_quoted(&writing->arena, name)),
-                           "DROP"});
-        return true;
-    }
-    bool begins_database =
-        index == 0 || strcmp(preface->names[index - 1].database, name.database) != 0;
-    return (!begins_database || put_database(writing, name.database, error)) &&
-           put_table(writing, name, error);
+    TableName name = preface->names[step - 1];
+    put(writing, name,
+        (SchemaChange){.ddl = arena_format(&writing->arena, "DROP TABLE IF EXISTS %s",
+                                           table_name_quoted(&writing->arena, name)),
+                       "DROP"});
+    return true;
 }
 
 bool preface_continue(Preface *preface, const Tables *tables, const LogPlace *place,
@@ -116,7 +125,7 @@ bool preface_continue(Preface *preface, const Tables *tables, const LogPlace *pl
     bool sound = true;
     for (size_t start = out->length;
          sound && out->length == start && preface->step <= 2 * preface->count;)
-        sound = take_step(preface, &writing, error);
+        sound = take_steps(preface, &writing, error);
     arena_free(&writing.arena);
     return sound;
 }

@@ -123,23 +123,22 @@ def test_parts_of_any_key_give_each_row_once(source, relay, key, value):
     assert sorted(column(catch_up(relay), "n")) == list(range(1, STOCK_ROWS + 1))
 
 
-@on_both_flavors
 @pytest.mark.parametrize(
-    ("key", "values"),
+    ("binlog_server", "key", "value"),
     [
-        ("int", [-50_000, -1, 0, 1]),
-        ("bigint", [-(2**63), 0, 2**63 - 1]),
-        ("bigint unsigned", [2**64 - 50_002, 2**64 - 3, 2**64 - 2, 2**64 - 1]),
+        ("mysql", "bigint unsigned", "18446744073709551615 - 60000 + n"),
+        ("mysql", "bigint", "IF(n > 1, 9223372036854775807 - n, -9223372036854775808)"),
+        ("mariadb", "int", "n * 3 - 100000"),
     ],
+    indirect=["binlog_server"],
 )
-def test_ranges_of_an_integer_key_give_each_row_once(source, relay, key, values):
-    listed = ", ".join(f"({value}, {n})" for n, value in enumerate(values))
+def test_ranges_of_an_integer_key_give_each_row_once(source, relay, key, value):
     source.execute(f"""
-        CREATE TABLE tags (tag {key} PRIMARY KEY, n int); INSERT INTO tags VALUES {listed};
-        ANALYZE TABLE tags;
+        CREATE TABLE tags (tag {key} PRIMARY KEY, n int);
+        INSERT INTO tags SELECT {value}, n FROM {numbers(STOCK_ROWS)}; ANALYZE TABLE tags;
     """)
     relay.config["bigint.unsigned.handling.mode"] = "precise"
-    assert column(catch_up(relay), "n") == list(range(len(values)))
+    assert sorted(column(catch_up(relay), "n")) == list(range(1, STOCK_ROWS + 1))
 
 
 @only_on("mysql", "mysql9", "mariadb")
@@ -167,6 +166,32 @@ def test_values_that_select_shows_otherwise_equal_the_streams(source, relay):
             (4, '-00:00:00.5', 0, REPEAT('b', 1023), NULL), (5, '25:00', 1, REPEAT('c', 1e5), NULL);
     """)
     replay.assert_snapshot_equals_stream(relay, catch_up_as_frames(relay))
+
+
+@on_both_flavors
+def test_many_tables_each_have_their_own_description(source, relay):
+    # More than one query of the catalog takes, and names that MariaDB's takes for the same.
+    names = [f"{letter}{number}" for number in range(101) for letter in "tT"]
+    create = "CREATE TABLE {0} (a int, {0}_{1} int PRIMARY KEY DEFAULT {1}) ENGINE = MEMORY;"
+    source.execute("".join(create.format(name, n) for n, name in enumerate(names)))
+    source.execute("".join(f"INSERT INTO {name} VALUES ();" for name in names))
+    relay.config |= {"include.schema.changes": True, "key.converter.schemas.enable": True}
+    records = catch_up(relay)
+    expected = {name: [(f"{name}_{n}", n)] for n, name in enumerate(names)}
+
+    def keys(of):
+        fields = (r.key["schema"]["fields"] for r in of)
+        pairs = ([(field["field"], field["default"]) for field in key] for key in fields)
+        return dict(zip(tables(of), pairs, strict=True))
+
+    assert keys([r for r in records if "op" in r.value]) == expected
+    created = [r.value for r in records if r.value.get("ddl", "").startswith("CREATE TABLE")]
+    assert {
+        value["source"]["table"]: value["tableChanges"][0]["table"]["primaryKeyColumnNames"]
+        for value in created
+    } == {name: [key] for name, [(key, _)] in expected.items()}
+    source.execute("".join(f"INSERT INTO {name} VALUES (0, -1);" for name in names))
+    assert keys(catch_up(relay)) == expected
 
 
 @on_both_flavors
