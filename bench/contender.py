@@ -34,6 +34,7 @@ class Contender:
     baselines: tuple[str, ...] = ()  # It is held against the quickest of them.
     target_ratio: float | None = None
     warm_up_runs: int = 0
+    runs_once: bool = False
 
 
 def time_process(launch: Callable[[], Process]) -> tuple[Process, float, int]:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 
+from bench import snapshots
 from bench.contender import Contender, Drain, time_command
 from bench.counting import count_lines
 from bench.pipelines import Pipelines
@@ -32,21 +33,26 @@ _INSERT = f"""
     FROM numbers
 """
 
-_SETTINGS: Properties = {"innodb_buffer_pool_size": "1G", "innodb_redo_log_capacity": "1G"}
+_SETTINGS: Properties = {"innodb_buffer_pool_size": "2G", "innodb_redo_log_capacity": "1G"}
 
 
 def set_scene(cleanup: contextlib.ExitStack, workload: Workload) -> Scene:
     database = cleanup.enter_context(MySql(_SETTINGS)).database()
     database.execute(_CREATE)
     # Records are counted, and the DDL of the marker table would add to them.
-    pipelines = Pipelines(database, _TABLE, cleanup, workload, {"include.schema.changes": False})
+    settings: Properties = {
+        "include.schema.changes": False,
+        "table.include.list": snapshots.table_list(_TABLE, workload),
+    }
+    pipelines = Pipelines(database, _TABLE, cleanup, workload, settings)
     contenders = [
         Contender("mysqlbinlog", functools.partial(_mysqlbinlog, database)),
         Contender("rowcast-stdout-avro", pipelines.rowcast_to_standard_output, ("mysqlbinlog",), 4),
         *pipelines.into_kafka(target_ratio=10),
     ]
     if workload.is_snapshot:
-        contenders = pipelines.snapshots(Contender("mysql-quick", lambda _: _select(database)))
+        floor = Contender("mysql-quick", lambda _: _select(database))
+        contenders = snapshots.contenders(pipelines, workload, floor)
     version = f"MySQL {database.value('SELECT version()')}"
     return Scene(version, contenders, functools.partial(_write_rows, database))
 
@@ -54,8 +60,12 @@ def set_scene(cleanup: contextlib.ExitStack, workload: Workload) -> Scene:
 def _write_rows(database: MySqlDatabase, workload: Workload, rows: int) -> None:
     step = workload.rows_per_transaction
     with database.connect() as connection, connection.cursor() as cursor:
+        cursor.execute("SET sql_log_bin = %s", (not workload.is_snapshot,))
         for first in range(1, rows + 1, step):
             cursor.execute(_INSERT, (first, min(first + step - 1, rows)))
+        for table, query in snapshots.small_tables(_TABLE, workload, rows):
+            cursor.execute(f"CREATE TABLE {table} LIKE {_TABLE}")
+            cursor.execute(f"INSERT INTO {table} {query}")
         # Or InnoDB would write its dirty pages while the first contenders run.
         cursor.execute(f"FLUSH LOCAL TABLES {_TABLE} FOR EXPORT")
 

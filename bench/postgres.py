@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from bench import snapshots
 from bench.contender import OUTPUT_FOLDER, Contender, Drain, Run, time_command, time_process
 from bench.counting import count_framed_records, count_json_records
 from bench.pipelines import Pipelines
@@ -42,7 +43,8 @@ _SETTINGS: Properties = {"shared_buffers": "512MB", "max_wal_size": "8GB", "auto
 def set_scene(cleanup: contextlib.ExitStack, workload: Workload) -> Scene:
     database = cleanup.enter_context(Postgres(_SETTINGS)).database()
     database.execute(f"{_CREATE}; CREATE PUBLICATION orders FOR TABLE {_TABLE}")
-    pipelines = Pipelines(database, _TABLE, cleanup, workload)
+    tables = {"table.include.list": snapshots.table_list(_TABLE, workload)}
+    pipelines = Pipelines(database, _TABLE, cleanup, workload, tables)
 
     def through_plugin(form: str, count: Callable[[Path], int]) -> Callable[[str], Drain]:
         options = {"format": form, "table.include.list": _TABLE}
@@ -64,7 +66,8 @@ def set_scene(cleanup: contextlib.ExitStack, workload: Workload) -> Scene:
         *pipelines.into_kafka(target_ratio=5),
     ]
     if workload.is_snapshot:
-        contenders = pipelines.snapshots(Contender("copy-binary", lambda _: _copy(database)))
+        floor = Contender("copy-binary", lambda _: _copy(database))
+        contenders = snapshots.contenders(pipelines, workload, floor)
     version = f"PostgreSQL {database.value('SHOW server_version')}"
     return Scene(version, contenders, functools.partial(_write_rows, database))
 
@@ -74,6 +77,9 @@ def _write_rows(database: PostgresDatabase, workload: Workload, rows: int) -> No
     with database.connect() as connection:
         for first in range(1, rows + 1, step):
             connection.execute(_INSERT, (first, min(first + step - 1, rows)))
+        for table, query in snapshots.small_tables(_TABLE, workload, rows):
+            connection.execute(f"CREATE TABLE {table} (LIKE {_TABLE} INCLUDING ALL)")
+            connection.execute(f"INSERT INTO {table} {query}")
         # Or the first reader of the table would pay for its hint bits.
         if workload.is_snapshot:
             connection.execute("VACUUM ANALYZE")

@@ -31,6 +31,7 @@ def _row(contender: Contender, runs: dict[str, list[Run]]) -> tuple[str, ...]:
     if peak := max(run.peak_resident_bytes or 0 for run in own) / 1e6:
         memory = f"{peak:.0f} MB, {MEMORY_TARGET_MB} MB {_verdict(peak < MEMORY_TARGET_MB)}"
     spread = f"{min(run.seconds for run in own):.2f}-{max(run.seconds for run in own):.2f}"
+    spread = spread if len(own) > 1 else "one run"
     rate = f"{own[0].records / seconds:,.0f}"
     return (contender.name, f"{seconds:.2f}", spread, rate, speed, target, memory)
 

@@ -13,6 +13,8 @@ class Workload:
     rows: int = 1_000_000
     # The rows are read from the table, and not from the log.
     is_snapshot: bool = False
+    tables: int = 1
+    threads: int = 1  # of a snapshot, for Debezium and for Rowcast
 
 
 @dataclass(frozen=True)
