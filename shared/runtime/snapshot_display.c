@@ -4,21 +4,32 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { BAR_MILLIS = 200, LINE_MILLIS = 10000, BAR_WIDTH = 20, NAME_WIDTH = 24, BARS_MAX = 8 };
 
-static int64_t interval(void)
+static int64_t interval(bool has_bars)
 {
-    return log_is_terminal() ? BAR_MILLIS : LINE_MILLIS;
+    return has_bars ? BAR_MILLIS : LINE_MILLIS;
+}
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
 }
 
 Display display_begin(Round *round)
 {
-    log_line("snapshot: %zu tables to read", round->table_count);
+    /* Records that are printed on the same screen would run into the bars. */
+    bool has_bars =
+        log_is_terminal() && (round->options->kafka.bootstrap_servers || !isatty(STDOUT_FILENO));
+    log_line("snapshot: %zu table%s to read", round->table_count,
+             plural((int64_t)round->table_count));
     return (Display){.round = round,
                      .meters = ARENA_NEW(&round->arena, TableMeter, round->table_count),
                      .began = clock_millis(),
-                     .due = clock_millis() + interval()};
+                     .due = clock_millis() + interval(has_bars),
+                     .has_bars = has_bars};
 }
 
 void display_count(Display *display, size_t table, int64_t rows)
@@ -49,14 +60,15 @@ static void put_pace(ByteBuffer *out, const TableMeter *meter, const SnapshotTab
     int64_t seconds = (table->row_estimate - meter->rows) / rate;
     buffer_format(out, "%.0f%%, %" PRId64 " rows/s", share_of(meter, table) * 100, rate);
     if (meter->rows < table->row_estimate)
-        buffer_format(out, ", %" PRId64 ":%02" PRId64 " left", seconds / 60, seconds % 60);
+        buffer_format(out, ", %" PRId64 ":%02" PRId64 ":%02" PRId64 " left", seconds / 3600,
+                      seconds / 60 % 60, seconds % 60);
 }
 
 static void put_bar(ByteBuffer *out, const TableMeter *meter, const SnapshotTable *table)
 {
     buffer_format(out, "%-*.*s [", NAME_WIDTH, NAME_WIDTH, table->name);
     for (int i = 0; i < BAR_WIDTH; i++)
-        buffer_put_byte(out, i < share_of(meter, table) * BAR_WIDTH ? '#' : ' ');
+        buffer_put_byte(out, i < (int)(share_of(meter, table) * BAR_WIDTH) ? '#' : ' ');
     buffer_put_text(out, "] ");
     put_pace(out, meter, table);
     buffer_put_byte(out, '\n');
@@ -66,7 +78,7 @@ void display_refresh(Display *display)
 {
     if (clock_millis() < display->due)
         return;
-    display->due = clock_millis() + interval();
+    display->due = clock_millis() + interval(display->has_bars);
     ByteBuffer text = {.allocator = HEAP};
     int count = 0;
     for (size_t i = 0; i < display->round->table_count && count < BARS_MAX; i++) {
@@ -75,24 +87,27 @@ void display_refresh(Display *display)
         if (!meter->began || meter->is_done)
             continue;
         count++;
-        if (log_is_terminal()) {
+        if (display->has_bars) {
             put_bar(&text, meter, table);
         } else {
             buffer_format(&text, "; %s.%s ", table->schema, table->name);
             put_pace(&text, meter, table);
         }
     }
-    /* The cursor goes back up, so that the next bars or line of the log take their place. */
-    if (!log_is_terminal())
+    /* The cursor goes back up, so that the next bars or line of the log take their place. A line
+     * that wrapped would spoil the count, so wrapping is off. */
+    if (!display->has_bars)
         log_line("snapshot: %zu of %zu tables done, %" PRId64 " rows%s", display->done_count,
                  display->round->table_count, display->rows, buffer_text(&text));
     else if (count > 0)
-        fprintf(stderr, "\033[J%s\033[%dA", buffer_text(&text), count);
+        fprintf(stderr, "\033[J\033[?7l%s\033[?7h\033[%dA", buffer_text(&text), count);
     buffer_free(&text);
 }
 
 void display_end(const Display *display)
 {
-    log_line("snapshot: read %" PRId64 " rows of %zu tables in %.1f s", display->rows,
-             display->round->table_count, (double)(clock_millis() - display->began) / 1000);
+    log_line("snapshot: read %" PRId64 " row%s of %zu table%s in %.1f s", display->rows,
+             plural(display->rows), display->round->table_count,
+             plural((int64_t)display->round->table_count),
+             (double)(clock_millis() - display->began) / 1000);
 }

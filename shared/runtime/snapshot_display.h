@@ -16,6 +16,7 @@ typedef struct Display {
     int64_t rows;
     int64_t began;
     int64_t due;
+    bool has_bars;
 } Display;
 
 /* It lives in the round's arena. */
