@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from harness.waiting import wait_until
-from scenarios import replay
+from scenarios import large_snapshots, replay
 from scenarios.events import column, operations, rows, tables
 from scenarios.mysql.binlog import purge_log
 from scenarios.mysql.outputs import catch_up_as_frames
@@ -73,6 +73,28 @@ def test_the_snapshot_joins_the_stream_exactly(source, relay, threads, missing):
 def test_a_killed_snapshot_goes_on_where_it_was(source, relay, threads):
     source.execute(BOATS + STOCK)
     replay.assert_outlives_kills(source, relay, STOCK_ROWS, threads)
+
+
+@on_mariadb
+def test_a_snapshot_into_kafka_outlives_kills(source, relay, kafka, to_kafka):
+    source.execute(STOCK)
+    relay.config |= to_kafka
+    large_snapshots.assert_outlives_kills_into_kafka(source, relay, kafka, STOCK_ROWS)
+
+
+@on_mysql
+@pytest.mark.usefixtures("either_library")
+def test_memory_is_the_same_at_ten_times_the_rows(source, relay):
+    # Without a key it is one part, which nothing may hold as a whole.
+    source.execute("CREATE TABLE bales (n int, straw text) ENGINE = MyISAM")
+
+    def add_rows(count):
+        source.execute(f"""
+            SET sql_log_bin = 0;
+            INSERT INTO bales SELECT n, REPEAT('w', 200) FROM {numbers(count)};
+        """)
+
+    large_snapshots.assert_memory_is_level(relay, add_rows, readers=list)
 
 
 @only_on("mysql", "mysql_no_gtid")

@@ -8,7 +8,7 @@ import pytest
 
 from harness.postgres import Postgres
 from harness.waiting import wait_until
-from scenarios import replay
+from scenarios import large_snapshots, replay
 from scenarios.events import column, operations, rows, tables
 from scenarios.postgres.slot import Slot
 from scenarios.runs import (
@@ -51,6 +51,25 @@ def test_the_snapshot_joins_the_stream_exactly(any_database, make_relay, threads
 def test_a_killed_snapshot_goes_on_where_it_was(database, relay, threads):
     database.execute(f"{BOATS} {STOCK}")
     replay.assert_outlives_kills(database, relay, STOCK_ROWS, threads)
+
+
+def test_a_snapshot_into_kafka_outlives_kills(database, relay, kafka, to_kafka):
+    database.execute(STOCK)
+    relay.config |= to_kafka
+    large_snapshots.assert_outlives_kills_into_kafka(database, relay, kafka, STOCK_ROWS)
+
+
+def test_memory_is_the_same_at_ten_times_the_rows(database, relay):
+    database.execute("CREATE TABLE bales (n int, straw text)")
+
+    def add_rows(count):
+        database.execute(f"INSERT INTO bales SELECT generate_series(1, {count}), repeat('w', 200)")
+
+    def readers():
+        reading = "SELECT pid FROM pg_stat_activity WHERE query ^@ 'SELECT rowcast.rows'"
+        return [pid for (pid,) in database.query(reading)]
+
+    large_snapshots.assert_memory_is_level(relay, add_rows, readers)
 
 
 @pytest.mark.parametrize(
