@@ -22,6 +22,9 @@ enum { MESSAGE_SIZE = 64 * 1024, EVENTS_PER_READ_MAX = 20000 };
 /* The member of a position that has no place in the binlog. */
 static const char NO_START[] = "unstarted";
 
+/* The member of a position that began without a snapshot, until its made-up DDL is delivered. */
+static const char OWES_PREFACE[] = "unintroduced";
+
 /* What lasts as long as one connection. */
 typedef struct Session {
     Server server;
@@ -44,6 +47,7 @@ typedef struct Session {
 
     LogPoint snapshot_point;
     Preface preface;
+    bool owes_preface;
     Window window;
 
     BinlogPosition accepted; /* empty until a snapshot has found the start */
@@ -109,11 +113,14 @@ static bool find_position(Session *session, json_object *stored, const LogPoint 
 {
     Server *server = &session->server;
     const SnapshotOptions *snapshot = &session->descriptions.options->snapshot;
+    session->owes_preface = json_object_get_boolean(json_object_object_get(stored, OWES_PREFACE));
     if (stored && !json_object_get_boolean(json_object_object_get(stored, NO_START)))
         return binlog_position_from_json(stored, server->is_mariadb, &session->accepted, error) &&
                check_position(session, end, error);
     if (snapshot->reads_rows || (stored && snapshot->heals_gaps))
         return true;
+    session->owes_preface =
+        snapshot->mode != SNAPSHOT_NEVER && session->descriptions.options->include_schema_changes;
     /* Today's catalog is not that of the log's beginning, so each table is described when met. */
     return snapshot->mode == SNAPSHOT_NEVER
                ? history_start_at_beginning(server, &session->accepted, error)
@@ -365,6 +372,17 @@ static bool fill_message(BinlogSource *binlog)
     return true;
 }
 
+static bool fill_with_preface(Session *session)
+{
+    size_t start = session->message.length;
+    session->preface.has_no_rows = true;
+    session->owes_preface =
+        !preface_continue(&session->preface, &session->tables, &session->accepted.delivered.place,
+                          &session->message, &session->failure) ||
+        session->message.length > start;
+    return true;
+}
+
 static ReadResult read_message(Source *source, Bytes *message, Error *error)
 {
     BinlogSource *binlog = (BinlogSource *)source;
@@ -376,7 +394,7 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         session->decoder.stored_descriptions = session->descriptions.version;
         return READ_STORE_FIRST;
     }
-    if (!session->assembler.committed && is_caught_up(binlog))
+    if (!session->owes_preface && !session->assembler.committed && is_caught_up(binlog))
         return READ_CAUGHT_UP;
 
     buffer_clear(&session->message);
@@ -384,7 +402,7 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
     if (!session->has_greeted)
         frame_put_greeting(&session->message, &binlog->options->shaping);
     size_t empty_length = session->message.length;
-    bool has_more = fill_message(binlog);
+    bool has_more = session->owes_preface ? fill_with_preface(session) : fill_message(binlog);
     if (session->message.length == empty_length) {
         accept_message(source);
         return has_more ? READ_NOTHING_YET : READ_IDLE;
@@ -404,6 +422,8 @@ static json_object *current_position(Source *source)
         is_fresh(source) ? json_object_new_object() : binlog_position_to_json(&session->accepted);
     if (is_fresh(source))
         json_object_object_add(position, NO_START, json_object_new_boolean(true));
+    if (session->owes_preface)
+        json_object_object_add(position, OWES_PREFACE, json_object_new_boolean(true));
     json_object_object_add(position, "parts", json_object_get(session->accepted_parts));
     return position;
 }

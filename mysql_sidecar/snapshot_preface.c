@@ -79,6 +79,12 @@ static bool put_table(Writing *writing, TableName name, const Description *descr
     return true;
 }
 
+static void mark_as_last(const Preface *preface, Writing *writing)
+{
+    if (preface->has_no_rows)
+        encoder_set_marker(writing->encoder, "last");
+}
+
 static bool put_some_tables(Preface *preface, Writing *writing, size_t first, Error *error)
 {
     const TableName *names = &preface->names[first];
@@ -88,9 +94,12 @@ static bool put_some_tables(Preface *preface, Writing *writing, size_t first, Er
     Description *descriptions = ARENA_NEW(&writing->arena, Description, CATALOG_BATCH_MAX);
     size_t taken = catalog_describe_some(writing->server, &writing->arena, names,
                                          preface->count - first, descriptions, error);
-    for (size_t i = 0; i < taken; i++)
+    for (size_t i = 0; i < taken; i++) {
+        if (first + i + 1 == preface->count)
+            mark_as_last(preface, writing);
         if (!put_table(writing, names[i], &descriptions[i], error))
             return false;
+    }
     preface->step += taken;
     return taken > 0;
 }
@@ -102,10 +111,14 @@ static bool take_steps(Preface *preface, Writing *writing, Error *error)
     if (preface->step > preface->count)
         return put_some_tables(preface, writing, preface->step - preface->count - 1, error);
     size_t step = preface->step++;
-    if (step == 0)
-        return catalog_list(writing->server, options, catalog_has_ddl_of, &preface->arena,
-                            &preface->names, &preface->count, error) &&
-               (!options->include_schema_changes || put_settings(writing, error));
+    if (step == 0) {
+        if (!catalog_list(writing->server, options, catalog_has_ddl_of, &preface->arena,
+                          &preface->names, &preface->count, error))
+            return false;
+        if (preface->count == 0)
+            mark_as_last(preface, writing);
+        return !options->include_schema_changes || put_settings(writing, error);
+    }
     TableName name = preface->names[step - 1];
     put(writing, name,
         (SchemaChange){.ddl = arena_format(&writing->arena, "DROP TABLE IF EXISTS %s",

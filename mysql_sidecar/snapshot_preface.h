@@ -9,6 +9,7 @@ typedef struct Preface {
     TableName *names;
     size_t count;
     size_t step;
+    bool has_no_rows; /* after it, so that its own last record is marked as the last */
 } Preface;
 
 /* Appends the next few records, or none at the end. */

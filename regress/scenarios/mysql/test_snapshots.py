@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -228,6 +229,21 @@ def test_each_mode_reads_when_it_says(source, relay):
     source.execute("DELETE FROM boats WHERE id = 2")
     relay.config["snapshot.mode"] = "always"
     assert operations(catch_up(relay)) == ["r", "d", "tombstone"]
+
+
+@on_mariadb
+def test_made_up_ddl_without_rows_is_owed_until_it_is_delivered(source, relay):
+    source.execute(BOATS)
+    relay.config |= {"snapshot.mode": "no_data", "include.schema.changes": True}
+    full_disk = Path("/dev/full")
+    assert_stops(relay.launch(*JSON_OUTPUT, output=full_disk), OTHER_FAILURE, "streaming from")
+    source.execute("INSERT INTO boats (id) VALUES (3)")
+    *made_up, inserted = catch_up(relay)
+    assert [(r.value["ddl"].split()[0], r.value["source"]["snapshot"]) for r in made_up] == [
+        *((verb, "true") for verb in ("SET", "DROP", "DROP", "CREATE", "USE")),
+        ("CREATE", "last"),
+    ]
+    assert (column([inserted]), catch_up(relay)) == ([3], [])
 
 
 def test_a_purge_of_changes_is_healed_when_needed(source, relay):

@@ -10,7 +10,7 @@ from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up
 def test_a_filtered_database(make_relay, setting):
     with MariaDb(setting) as server, server.temporary_database() as database:
         database.execute("CREATE TABLE hidden (id INT PRIMARY KEY)")
-        relay = make_relay(database)
+        relay = make_relay(database, {"include.schema.changes": False})
         assert_run_stops(relay, NEEDS_A_PERSON, *setting, "database db1 ")
         assert catch_up(relay, "--set", "table.exclude.list=db1.hidden") == []
 
