@@ -5,6 +5,8 @@
 #include "stored_number.h"
 #include "value_text.h"
 
+#include <errmsg.h>
+
 #ifdef WITH_MARIADB_CONNECTOR
 typedef my_bool Flag;
 #else
@@ -143,6 +145,19 @@ static bool read_value(Fetching *fetching, unsigned index)
     }
 }
 
+/* What the server or the connection did is the client's error. The rest is the library's own. */
+static void explain(const Fetching *fetching, Error *error)
+{
+    unsigned own = fetching->statement ? mysql_stmt_errno(fetching->statement) : 0;
+    if (mysql_errno(fetching->client) || !own || own == CR_SERVER_LOST)
+        client_explain_statement(fetching->client, fetching->select->task, error);
+    else
+        error_set(error, ERROR_PERMANENT,
+                  "Cannot %s: the client library does not take its rows: %s. If a statement of "
+                  "yours reads it, let that give each column its own type.",
+                  fetching->select->task, mysql_stmt_error(fetching->statement));
+}
+
 static Match fetch(Fetching *fetching, Error *error)
 {
     int status = mysql_stmt_fetch(fetching->statement);
@@ -150,7 +165,7 @@ static Match fetch(Fetching *fetching, Error *error)
         return MATCH_YES;
     if (status == MYSQL_NO_DATA)
         return MATCH_NO;
-    client_explain_statement(fetching->client, fetching->select->task, error);
+    explain(fetching, error);
     return MATCH_FAILED;
 }
 
@@ -179,7 +194,7 @@ bool selected_rows_read(MYSQL *client, const Select *select, RowHandler *handle,
                 !mysql_stmt_prepare(fetching.statement, select->text, strlen(select->text)) &&
                 bind_slots(&fetching, &arena) && !mysql_stmt_execute(fetching.statement);
     if (!read)
-        client_explain_statement(client, select->task, error);
+        explain(&fetching, error);
     else if (!(read = pass_rows(&fetching, handle, context, error)))
         client_hang_up(client);
     if (fetching.statement)

@@ -304,6 +304,28 @@ def test_an_error_among_the_rows_is_not_taken_for_their_end(source, relay):
     assert_run_stops(relay, OTHER_FAILURE, f"read the table {table}", "out of range")
 
 
+@on_both_flavors
+@pytest.mark.usefixtures("either_library")
+def test_a_reader_that_is_cut_off_among_the_rows_comes_back(source, relay):
+    source.execute(BOATS)
+    table = f"{source.name}.boats"
+    # The first rows fill the server's buffer, and the last waits for the test.
+    waiting = "REPEAT('x', 50000 + IF(id < 3, 0, GET_LOCK('gate', 60)))"
+    source.execute("INSERT INTO boats (id) VALUES (3)")
+    relay.config |= {
+        "snapshot.select.statement.overrides": table,
+        f"snapshot.select.statement.overrides.{table}": f"SELECT id, {waiting} name FROM {table}",
+    }
+    blocked = "SELECT ID FROM information_schema.PROCESSLIST WHERE STATE = 'User lock'"
+    with source.connect() as holder:
+        holder.query("DO GET_LOCK('gate', 0)")
+        run = relay.launch("--until-caught-up", *JSON_OUTPUT)
+        [(reader,)] = run.wait_until(lambda: source.query(blocked), "the last row")
+        source.query(f"KILL {reader}")
+        run.wait_for_log("Reconnecting")
+    assert column(printed(run.succeed()))[-3:] == [1, 2, 3]
+
+
 @on_mysql
 def test_a_lock_that_cannot_be_had_holds_no_writer_up(source, relay):
     source.execute(BOATS)
