@@ -295,13 +295,12 @@ def test_an_error_among_the_rows_is_not_taken_for_their_end(source, relay):
     source.execute(f"{BOATS} INSERT INTO boats (id) VALUES (3)")
     table = f"{source.name}.boats"
     relay.config |= {
-        "errors.max.retries": 0,
         "snapshot.select.statement.overrides": table,
         f"snapshot.select.statement.overrides.{table}": (
             f"SELECT id, 9223372036854775805 + id AS name FROM {table}"
         ),
     }
-    assert_run_stops(relay, OTHER_FAILURE, f"read the table {table}", "out of range")
+    assert_run_stops(relay, BAD_CONFIG, f"read the table {table}", "out of range")
 
 
 @on_both_flavors
