@@ -19,7 +19,7 @@ static void on_startup(LogicalDecodingContext *decoding, OutputPluginOptions *ou
                        bool creating_slot)
 {
     output->output_type = OUTPUT_PLUGIN_BINARY_OUTPUT;
-    /* Or the server would pass over a rewritten table's rows without a sign of life. */
+    /* Even if they are not sent, or the server would pass over them without a sign of life. */
     output->receive_rewrites = true;
     if (creating_slot)
         return;
@@ -68,7 +68,9 @@ static void on_change(LogicalDecodingContext *decoding, ReorderBufferTXN *txn, R
 {
     Session *session = decoding->output_plugin_private;
     MemoryContext outer = MemoryContextSwitchTo(session->change_context);
-    if (!OidIsValid(relation->rd_rel->relrewrite))
+    if (OidIsValid(relation->rd_rel->relrewrite))
+        changes_put_rewritten_row(session, relation, logged);
+    else
         changes_put_row(session, relation, logged);
     end_change(session, outer, logged->lsn);
 }

@@ -1,5 +1,6 @@
 #include "capture.h"
 
+#include "access/htup_details.h"
 #include "access/transam.h"
 #include "catalog/partition.h"
 #include "catalog/pg_publication.h"
@@ -97,8 +98,23 @@ static bool passes_lists(const Options *options, Capture *capture, Arena *arena)
     return match == MATCH_YES;
 }
 
+/* The table that `new_heap` is about to become. SET LOGGED shows only in the heap so far. */
+static Form_pg_class rewritten_table(Form_pg_class new_heap, Arena *arena)
+{
+    HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(new_heap->relrewrite));
+    if (!HeapTupleIsValid(tuple))
+        elog(ERROR, "could not find the rewritten relation %u", new_heap->relrewrite);
+    Form_pg_class table = ARENA_NEW(arena, FormData_pg_class, 1);
+    memcpy(table, GETSTRUCT(tuple), CLASS_TUPLE_SIZE);
+    ReleaseSysCache(tuple);
+    table->relpersistence = new_heap->relpersistence;
+    return table;
+}
+
 Capture capture_decide(const Options *options, Form_pg_class relation, Arena *arena)
 {
+    if (OidIsValid(relation->relrewrite))
+        relation = rewritten_table(relation, arena);
     bool is_partitioned = relation->relkind == RELKIND_PARTITIONED_TABLE;
     if ((relation->relkind != RELKIND_RELATION && !is_partitioned) ||
         relation->relpersistence != RELPERSISTENCE_PERMANENT || relation->oid < FirstNormalObjectId)

@@ -20,7 +20,8 @@ typedef struct Capture {
     Node *row_filter;   /* or NULL */
 } Capture;
 
-/* In `arena` and the current memory context. It locks no table. */
+/* In `arena` and the current memory context. It locks no table. The new heap of a rewrite counts as
+ * its table. */
 Capture capture_decide(const Options *options, Form_pg_class relation, Arena *arena);
 
 static inline bool capture_has_column(const Capture *capture, AttrNumber number)

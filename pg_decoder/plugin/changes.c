@@ -83,7 +83,7 @@ static void put_tuples(Session *session, CachedTable *table, Relation relation, 
     const Table *keyed = table->plan->layout.table;
     bool lacks_key =
         !table->key_is_logged || (!tuples.before && !tuples.after && keyed->key_count > 0);
-    if (tuples.operation != OPERATION_CREATE && lacks_key) {
+    if (lacks_key && tuples.operation != OPERATION_CREATE && tuples.operation != OPERATION_READ) {
         refuse_unknown_key(session, keyed, tuples.operation, position);
         return;
     }
@@ -117,6 +117,22 @@ void changes_put_row(Session *session, Relation relation, ReorderBufferChange *l
     session_publish(session, logged->lsn);
     if (table->plan)
         put_tuples(session, table, relation, tuples, logged->lsn);
+}
+
+/* The row stands in for an update, so it is sent only where one would be. */
+void changes_put_rewritten_row(Session *session, Relation new_heap, ReorderBufferChange *logged)
+{
+    const Options *options = &session->options.options;
+    if (!options->include_rewritten_rows || options_skip(options, OPERATION_UPDATE) ||
+        logged->action != REORDER_BUFFER_CHANGE_INSERT)
+        return;
+    CachedTable *table = table_cache_get(session->tables, new_heap);
+    Tuples tuples = {OPERATION_READ, NULL, tuples_of(logged).after};
+    if (!table->plan || !publishes(table, OPERATION_UPDATE) ||
+        (table->source.filter && !passes_filter(table->source.filter, &tuples)))
+        return;
+    session_publish(session, logged->lsn);
+    put_tuples(session, table, new_heap, tuples, logged->lsn);
 }
 
 /* A truncate of the root would empty the copies of the other partitions too. */

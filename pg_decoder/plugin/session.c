@@ -30,6 +30,7 @@ Session *session_new(LogicalDecodingContext *decoding)
     encoder_init(&session->encoder, allocator,
                  planner_new(options, &POSTGRESQL_CONNECTOR, host_new_run_id(&session->arena)),
                  session->options.as_lines, host_warn);
+    encoder_set_marker(&session->encoder, "false"); /* a rewritten row is part of no snapshot */
     const char *database = host_name(get_database_name(MyDatabaseId), &session->arena);
     session->notices = (Notices){.encoder = &session->encoder, .database = database};
     session->tables = table_cache_new(decoding->context, &session->encoder, database);

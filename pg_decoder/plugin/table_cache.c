@@ -165,7 +165,8 @@ static void build(TableCache *cache, CachedTable *entry, Relation relation)
     entry->capture =
         capture_decide(cache->encoder->planner.options, relation->rd_rel, &entry->arena);
     Oid root = entry->capture.described;
-    cache->uses_roots = cache->uses_roots || (OidIsValid(root) && root != entry->oid);
+    cache->uses_roots = cache->uses_roots || (OidIsValid(root) && root != entry->oid &&
+                                              root != relation->rd_rel->relrewrite);
     entry->schema_hashes[0] = schema_hash(entry->oid);
     entry->schema_hashes[1] = schema_hash(root);
     if (entry->capture.is_captured)

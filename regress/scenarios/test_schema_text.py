@@ -150,7 +150,7 @@ def test_postgres_orders(source, relay):
             status text NOT NULL DEFAULT 'placed', updated_at timestamptz NOT NULL DEFAULT now()
         )
     """)
-    relay.config["topic.prefix"] = "pg"
+    relay.config |= {"topic.prefix": "pg", "include.rewritten.rows": False}
     insert = "INSERT INTO orders (customer_id, amount) VALUES (1, 2);"
     changes = f"{insert} ALTER TABLE orders ALTER amount TYPE decimal(12,2); {insert}"
     routes = frames_of_kind(frames_after(relay, source, changes), "Route")

@@ -204,6 +204,8 @@ const OptionSpec OPTION_SPECS[] = {
     TEXT("heartbeat.action.query", heartbeat_query, NULL, "A statement to run with each heartbeat."),
     INTEGER("xmin.fetch.interval.ms", xmin_interval_ms, "0", 0, INT32_MAX,
             "Above 0, `source.xmin` is the slot's `catalog_xmin`.", PG_SHAPES),
+    BOOLEAN("include.rewritten.rows", include_rewritten_rows, "true",
+            "Sends the new rows of a table that DDL has rewritten, as `r` records.", PG_SHAPES, .debezium_default = "false"),
     BOOLEAN("extended.headers.enabled", extended_headers, "false",
             "Add the four `__debezium.context.*` headers.", SHAPES, .debezium_default = "true"),
     BOOLEAN("include.query", include_query, "false",

@@ -214,6 +214,7 @@ typedef struct Options {
     int64_t xmin_interval_ms;
     bool extended_headers;
     bool include_query;
+    bool include_rewritten_rows;
     bool include_schema_changes;
     bool only_captured_tables_ddl;
     bool only_captured_databases_ddl;

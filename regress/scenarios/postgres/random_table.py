@@ -28,7 +28,12 @@ class RandomTable:
         return self.connection.execute(statement.encode(), prepare=False)
 
     def alter(self, action: str) -> None:
+        [(oid,)] = self.run(f"SELECT '{self.name}'::regclass::oid")
+        [old_file] = self.run(f"SELECT pg_relation_filenode({oid})")
         self.run(f"ALTER TABLE {self.name} {action}")
+        if self.run(f"SELECT pg_relation_filenode({oid})").fetchone() != old_file:
+            for (key,) in self.run(f"SELECT id FROM {self.name} ORDER BY ctid").fetchall():
+                self._remember(None, self._select(key))
 
     def new_name(self) -> str:
         self._names_used += 1

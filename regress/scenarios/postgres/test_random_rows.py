@@ -42,7 +42,7 @@ def toggle_not_null(table, column):
     if column in table.required:
         table.alter(f"ALTER {column} DROP NOT NULL")
     else:
-        change_type(table, column)  # This replaces any NULLs, and logs no row.
+        change_type(table, column)  # This replaces any NULLs.
         table.alter(f"ALTER {column} SET NOT NULL")
     table.required ^= {column}
 

@@ -114,8 +114,9 @@ def test_repeated_bulk_inserts_all_arrive_on_one_connection(database, relay, rel
 
 
 @pytest.mark.parametrize("count", sizes(300_000, 10_000_000))
-def test_a_table_rewrite_sends_nothing_and_keeps_the_connection(database, ledger_relay, count):
+def test_a_rewrite_that_is_not_sent_keeps_the_connection(database, ledger_relay, count):
     database.execute(f"INSERT INTO ledger SELECT generate_series(1, {count})")
+    ledger_relay.config["include.rewritten.rows"] = False
     running = ledger_relay.start(*JSON_OUTPUT, "--set", "source.silence.timeout.ms=3000")
     database.execute("""
         ALTER TABLE ledger ADD t text; ALTER TABLE ledger ALTER id TYPE bigint;
