@@ -1,7 +1,8 @@
 """A stand-in for Confluent's Schema Registry: its REST API, for Avro, in memory.
 
 No real registry can be assembled from Maven Central alone. Apache Avro's own library parses the
-schemas and judges compatibility, at Confluent's default level, BACKWARD.
+schemas and judges compatibility, at Confluent's default level, BACKWARD, unless a subject has
+another.
 """
 
 import json
@@ -35,6 +36,7 @@ class Registry:
         self._lock = threading.Lock()
         self._texts: list[str] = []  # A schema's id is its index plus 1.
         self._subjects: dict[str, list[int]] = {}
+        self._levels: dict[str, str] = {}
         self.requests: list[str] = []  # Each as "METHOD TARGET", with its escapes and its query.
         self.associations: dict[tuple[str, str], list[str]] = {}  # By topic, and "key" or "value".
 
@@ -66,12 +68,18 @@ class Registry:
         body = {"schema": json.dumps(schema)}
         return int(self.answer("POST", ["subjects", subject, "versions"], {}, body)["id"])
 
+    def set_compatibility(self, subject: str, level: str) -> None:
+        """level is NONE, BACKWARD, FORWARD or FULL."""
+        self._levels[subject] = level
+
     def answer(self, method: str, path: list[str], query: dict[str, str], body: Any) -> Any:
         normalize = query.get("normalize") == "true"
         with self._lock:
             match [method, *path]:
                 case ["GET", "config"]:
                     return {"compatibilityLevel": "BACKWARD"}
+                case ["GET", "config", subject]:
+                    return {"compatibilityLevel": self._levels.get(subject, "BACKWARD")}
                 case ["GET", "schemas", "ids", number] if number.isdigit():
                     return {"schema": self._text(int(number))}
                 case ["GET", "subjects"]:
@@ -127,7 +135,7 @@ class Registry:
         schema_id = [*self._texts, text].index(text) + 1
         if schema_id in ids:
             return schema_id
-        if ids and (conflicts := _conflicts(text, self._text(ids[-1]))):
+        if ids and (conflicts := self._conflicts_with_latest(subject, text)):
             message = (
                 "Schema being registered is incompatible with an earlier schema"
                 f' for subject "{subject}", details: {conflicts}'
@@ -137,6 +145,12 @@ class Registry:
             self._texts.append(text)
         self._subjects[subject] = [*ids, schema_id]
         return schema_id
+
+    def _conflicts_with_latest(self, subject: str, text: str) -> list[str]:
+        level = self._levels.get(subject, "BACKWARD")
+        latest = self._text(self._ids(subject)[-1])
+        backward = _conflicts(text, latest) if level in ("BACKWARD", "FULL") else []
+        return backward + (_conflicts(latest, text) if level in ("FORWARD", "FULL") else [])
 
 
 def _parse(text: str) -> avro.schema.Schema:

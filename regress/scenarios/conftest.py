@@ -11,7 +11,9 @@ from harness.source import Source
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", "long: a full-size input, with a smaller twin")
+    config.addinivalue_line(
+        "markers", "long: a full-size input, a further server or a large consumer"
+    )
 
 
 @pytest.fixture

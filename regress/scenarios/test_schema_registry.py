@@ -17,7 +17,7 @@ STRATEGY = "io.confluent.kafka.serializers.subject.{}NameStrategy"
 
 
 class TamperedRegistry(Registry):
-    """`tamper` gets each reply to a request about a subject, and returns the one to send."""
+    """`tamper` gets each reply to a schema that is posted, and returns the one to send."""
 
     def __init__(self):
         super().__init__()
@@ -25,7 +25,7 @@ class TamperedRegistry(Registry):
 
     def answer(self, method, path, query, body):
         reply = super().answer(method, path, query, body)
-        return self.tamper(reply) if path[0] == "subjects" else reply
+        return self.tamper(reply) if method == "POST" else reply
 
 
 def of_value(**settings):
@@ -34,6 +34,15 @@ def of_value(**settings):
 
 def value_ids(kafka, name):
     return [int.from_bytes(record.value[1:5]) for record in read_raw(kafka, name)]
+
+
+def key_ids(kafka, name):
+    return [int.from_bytes(record.key[1:5]) for record in read_raw(kafka, name)]
+
+
+def key_schema(namespace, **field):
+    fields = [{"name": "id", "type": "int", **field}]
+    return {"type": "record", "name": "Key", "namespace": namespace, "fields": fields}
 
 
 def logged_schema(process):
@@ -66,11 +75,101 @@ def test_a_rejected_schema_stops_the_run_until_it_is_fixed(
         INSERT INTO parts VALUES (1); DELETE FROM parts;
         ALTER TABLE parts ADD weight int NOT NULL; INSERT INTO parts VALUES (2, 20);
     """)
-    assert_run_stops(avro_relay, NEEDS_A_PERSON, "parts-value", "column.exclude.list")
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, "parts-value", "weight", "column.exclude.list")
     assert column(read_avro(kafka, name, own_registry.url)) == [1]
 
     avro_relay.catch_up("--set", r"column.exclude.list=.*\.weight")
     assert first_arrivals(column(read_avro(kafka, name, own_registry.url))) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("level", "faults"),
+    [
+        ("BACKWARD", ["size became NOT NULL", "tags changed from int to string"]),
+        (
+            "FORWARD",
+            [
+                "gone is gone and had no default",
+                "n changed from int to long",
+                "tags changed from int to string",
+            ],
+        ),
+    ],
+)
+def test_a_rejection_names_only_the_columns_at_fault(
+    source, avro_relay, own_registry, name, level, faults
+):
+    own_registry.set_compatibility(f"{name}.public.parts-value", level)
+    source.execute("""ALTER TABLE parts
+        ADD gone numeric NOT NULL, ADD n int, ADD size int, ADD tags int[], ADD cost numeric""")
+    avro_relay.catch_up()
+    source.execute("""
+        INSERT INTO parts (id, gone, size) VALUES (1, 1, 1);
+        ALTER TABLE parts DROP gone, ALTER n TYPE bigint, ALTER size SET NOT NULL,
+            ALTER tags TYPE text[], ADD note text;
+    """)
+    named = "; ".join(f"the column {fault}" for fault in faults)
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, f"incompatible: {named}.")
+
+
+def test_a_key_keeps_the_id_that_another_producer_left(
+    source, kafka, avro_relay, own_registry, name
+):
+    topic = f"{name}.public.parts"
+    own_registry.register(f"{topic}-key", key_schema(topic, doc="older"))
+    theirs = own_registry.register(f"{topic}-key", key_schema(topic, default=0))
+    own_registry.register(f"{topic}-key", key_schema("another.table"))
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    avro_relay.catch_up()
+
+    own_registry.register(f"{topic}-key", key_schema(topic, doc="newer"))
+    source.execute("INSERT INTO parts VALUES (2)")
+    avro_relay.catch_up()
+    assert key_ids(kafka, name) == [theirs, theirs]
+    assert [r.key for r in read_avro(kafka, name, own_registry.url)] == [{"id": 1}, {"id": 2}]
+
+
+def test_a_key_that_another_producer_wrote_otherwise_stops_the_run(
+    source, kafka, avro_relay, own_registry, name
+):
+    topic = f"{name}.public.parts"
+    theirs = own_registry.register(f"{topic}-key", key_schema(topic, type=["null", "int"]))
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    avro_relay.config["key.converter.allow.new.id.topics"] = "another"
+    assert_run_stops(avro_relay, NEEDS_A_PERSON, f"schema {theirs}", "field id is int", "partition")
+    assert (count_records(kafka, name), len(own_registry.versions(f"{topic}-key"))) == (0, 1)
+
+
+def test_a_registry_that_has_lost_the_keys_schema_stops_the_run(source, kafka, avro_relay, name):
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1)")
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (2)")
+    with Registry() as empty:
+        avro_relay.config |= avro_converters(empty.url)
+        assert_run_stops(avro_relay, NEEDS_A_PERSON, "the registry does not have it")
+        avro_relay.catch_up("--set", "defaults=debezium")
+    assert count_records(kafka, name) == 2
+
+
+@pytest.mark.parametrize(("allowed", "id_count"), [("", 1), (".*", 2)])
+def test_tables_that_share_a_topic_share_an_id_unless_another_is_allowed(
+    source, kafka, avro_relay, name, allowed, id_count
+):
+    source.execute("CREATE TABLE spares (id int PRIMARY KEY)")
+    avro_relay.config |= {
+        "transforms": "merge",
+        "transforms.merge.type": "org.apache.kafka.connect.transforms.RegexRouter",
+        "transforms.merge.regex": ".*",
+        "transforms.merge.replacement": name,
+        "key.converter.allow.new.id.topics": allowed,
+    }
+    avro_relay.catch_up()
+    source.execute("INSERT INTO parts VALUES (1); INSERT INTO spares VALUES (1)")
+    assert ("equal keys count as one" in avro_relay.catch_up().stderr) == (id_count == 1)
+    assert len(set(key_ids(kafka, name))) == id_count
 
 
 def test_the_run_waits_for_a_registry_that_is_away(source, kafka, avro_relay, own_registry, name):
@@ -167,7 +266,7 @@ def test_a_fetched_id_is_used_only_while_its_schema_reads_the_same(
     avro_relay.config |= of_value(use_schema_id=own_registry.register("x", logged_schema(stop)))
     avro_relay.catch_up()
     prices = column(read_avro(kafka, name, own_registry.url), "price")
-    assert list(map(str, prices)) == ["3.14", "2.72", "1.414"]
+    assert list(map(str, prices)) == ["3.14", "2.72", "3.140", "2.720", "1.414"]
 
 
 def test_a_schema_in_the_reply_to_a_registration_is_checked(

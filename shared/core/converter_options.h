@@ -1,6 +1,8 @@
 /* The settings of one converter. option_table_converter.h declares them. */
 #pragma once
 
+#include "core/pattern.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -39,6 +41,8 @@ typedef struct RegistryOptions {
     int64_t schema_id; /* -1 if none */
     bool uses_latest;
     bool normalizes;
+
+    PatternList new_id_topics; /* of the key alone */
 } RegistryOptions;
 
 typedef struct HeaderOptions {

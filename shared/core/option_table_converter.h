@@ -116,6 +116,8 @@
 
 #define CONVERTERS \
     CONVERTER(key, value), \
+    PATTERNS("key.converter.allow.new.id.topics", key.registry.new_id_topics, \
+             "Avro: the topics whose keys may get another schema id, and so other bytes and partitions.", .debezium_default = ".*"), \
     CONVERTER(value, key), \
     HEADING("The headers' converter"), \
     CHOICE("header.converter", key.headers.encoding, "SimpleHeaderConverter", \

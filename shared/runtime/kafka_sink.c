@@ -4,6 +4,7 @@
 #include "runtime/kafka_position.h"
 #include "runtime/kafka_producer.h"
 #include "runtime/schema_ids.h"
+#include "runtime/schema_match.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
@@ -84,6 +85,34 @@ static void *open_route(void *context, const Route *route, Error *error)
     return opened;
 }
 
+/* Both texts must stay until producer_release(). */
+static bool send_entry(KafkaSink *kafka, const char *key, const char *value, size_t *unacknowledged,
+                       Error *error)
+{
+    Record record = {.key = bytes_of_text(key), .value = bytes_of_text(value)};
+    return producer_send(kafka->producer, kafka->position_topic, POSITION_PARTITION, &record,
+                         unacknowledged, error);
+}
+
+/* The id in use is noted beside the position, since others can change or delete its subject. */
+static bool find_key_id(KafkaSink *kafka, const KafkaRoute *route, int32_t *id, Error *error)
+{
+    Arena *arena = &kafka->prefixed;
+    const char *schema = route->sides[KEY].schema;
+    const char *entry = kafka_position_key(
+        arena, kafka->options->name,
+        arena_format(arena, "key-id/%s/%s", route->topic_name, schema_record_name(arena, schema)));
+    json_object *noted = json_object_object_get(kafka->loaded, entry);
+    int32_t last_id = *id = noted ? json_object_get_int(noted) : NO_SCHEMA_ID;
+    if (!schema_ids_find(kafka->schema_ids[KEY], route->topic_name, schema, id, error))
+        return false;
+    if (*id == last_id)
+        return true;
+    json_object_object_add(kafka->loaded, entry, json_object_new_int(*id));
+    return send_entry(kafka, entry, arena_format(arena, "%d", *id),
+                      &kafka->unacknowledged[kafka->counter_in_use], error);
+}
+
 /* As in AvroConverter, a schema is registered when the first datum needs it. */
 static bool add_prefix(KafkaSink *kafka, KafkaRoute *route, int side, Bytes *datum, Error *error)
 {
@@ -92,8 +121,9 @@ static bool add_prefix(KafkaSink *kafka, KafkaRoute *route, int side, Bytes *dat
     char *prefix = route->sides[side].prefix;
     if (!route->sides[side].has_id) {
         int32_t id;
-        if (!schema_ids_find(kafka->schema_ids[side], route->topic_name, route->sides[side].schema,
-                             &id, error))
+        if (side == KEY ? !find_key_id(kafka, route, &id, error)
+                        : !schema_ids_find(kafka->schema_ids[side], route->topic_name,
+                                           route->sides[side].schema, &id, error))
             return false;
         for (int i = 1; i < CONFLUENT_PREFIX_SIZE; i++)
             prefix[i] = (char)(id >> (8 * (CONFLUENT_PREFIX_SIZE - 1 - i)));
@@ -147,11 +177,8 @@ static bool send_entries(KafkaSink *kafka, size_t *unacknowledged, Error *error)
     bool sent = true;
     for (size_t i = 0; i < kafka->entries->count && sent; i++) {
         const Property *entry = &kafka->entries->items[i];
-        Record record = {
-            .key = bytes_of_text(kafka_position_key(&arena, kafka->options->name, entry->name)),
-            .value = bytes_of_text(entry->value)};
-        sent = producer_send(kafka->producer, kafka->position_topic, POSITION_PARTITION, &record,
-                             unacknowledged, error);
+        sent = send_entry(kafka, kafka_position_key(&arena, kafka->options->name, entry->name),
+                          entry->value, unacknowledged, error);
     }
     sent = sent && producer_release(kafka->producer, error);
     arena_free(&arena);

@@ -1,10 +1,10 @@
 #include "runtime/schema_ids.h"
 
+#include "core/properties.h"
 #include "runtime/registry.h"
 #include "runtime/schema_match.h"
 #include "runtime/system.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -23,6 +23,8 @@ typedef enum Method { METHOD_REGISTER, METHOD_FIXED_ID, METHOD_LATEST, METHOD_LO
 typedef struct Search {
     SchemaIds *ids;
     Method method;
+    int32_t fixed_id;
+    const char *topic;
     const char *schema;
     const char *subject;
     Error *error;
@@ -48,19 +50,10 @@ void schema_ids_close(SchemaIds *ids)
     free(ids);
 }
 
-static const char *record_name(Arena *arena, const char *schema)
-{
-    json_object *record = json_tokener_parse(schema);
-    const char *space = json_member_text(record, "namespace");
-    const char *name =
-        arena_format(arena, "%s%s%s", space, *space ? "." : "", json_member_text(record, "name"));
-    json_object_put(record);
-    return name;
-}
-
 /* Leaves the subject NULL if the topic has none, or the registry is too old to know of any. */
-static bool find_associated_subject(Search *search, const char *topic)
+static bool find_associated_subject(Search *search)
 {
+    const char *topic = search->topic;
     SchemaIds *ids = search->ids;
     Arena *scratch = &ids->scratch;
     const char *path =
@@ -84,13 +77,14 @@ static bool find_associated_subject(Search *search, const char *topic)
     return found;
 }
 
-static bool name_subject(Search *search, const char *topic)
+static bool name_subject(Search *search)
 {
+    const char *topic = search->topic;
     SchemaIds *ids = search->ids;
     Arena *scratch = &ids->scratch;
     SubjectNaming naming = ids->options->naming;
     if (naming == SUBJECT_ASSOCIATED) {
-        if (!find_associated_subject(search, topic))
+        if (!find_associated_subject(search))
             return false;
         if (search->subject)
             return true;
@@ -99,10 +93,10 @@ static bool name_subject(Search *search, const char *topic)
     if (naming == SUBJECT_OF_TOPIC)
         search->subject = arena_format(scratch, "%s-%s", topic, ids->side);
     else if (naming == SUBJECT_OF_RECORD)
-        search->subject = record_name(scratch, search->schema);
+        search->subject = schema_record_name(scratch, search->schema);
     else if (naming == SUBJECT_OF_TOPIC_AND_RECORD)
         search->subject =
-            arena_format(scratch, "%s-%s", topic, record_name(scratch, search->schema));
+            arena_format(scratch, "%s-%s", topic, schema_record_name(scratch, search->schema));
     return search->subject ||
            FAIL(search->error, ERROR_PERMANENT,
                 "No subject is associated with the %ss of topic %s. Associate one, or set "
@@ -125,8 +119,8 @@ static const char *path_of(const Search *search)
     case METHOD_REGISTER:
         return arena_format(scratch, "/subjects/%s/versions?normalize=%s", subject, normalize);
     case METHOD_FIXED_ID:
-        return arena_format(scratch, "/schemas/ids/%" PRId64 "?subject=%s&format=resolved",
-                            options->schema_id, subject);
+        return arena_format(scratch, "/schemas/ids/%d?subject=%s&format=resolved", search->fixed_id,
+                            subject);
     case METHOD_LATEST:
         return arena_format(scratch, "/subjects/%s/versions/latest?format=resolved", subject);
     default:
@@ -148,8 +142,105 @@ static bool advise_registering(const Search *search)
     return false;
 }
 
+typedef struct Version {
+    int32_t id;
+    const char *schema;
+} Version;
+
+typedef struct Versions {
+    Version *items; /* the newest first */
+    size_t count;
+} Versions;
+
+/* Leaves `reply` NULL where the registry has no such thing. */
+static bool fetch(const Search *search, const char *path, json_object **reply, Error *error)
+{
+    long status = registry_ask(search->ids->registry, path, NULL, reply, error);
+    if (status == HTTP_OK)
+        return true;
+    if (status != 0 && status != HTTP_NOT_FOUND)
+        error_set(error, ERROR_PERMANENT,
+                  "The Schema Registry does not give the schemas of subject %s (HTTP status %ld): "
+                  "%.2000s\nCheck %s.converter.schema.registry.url.",
+                  search->subject, status, json_member_text(*reply, "message"), search->ids->side);
+    json_object_put(*reply);
+    *reply = NULL;
+    return status == HTTP_NOT_FOUND;
+}
+
+static bool fetch_versions(const Search *search, Versions *versions, Error *error)
+{
+    Arena *scratch = &search->ids->scratch;
+    const char *path =
+        arena_format(scratch, "/subjects/%s/versions", registry_escaped(scratch, search->subject));
+    json_object *numbers;
+    bool fetched = fetch(search, path, &numbers, error);
+    for (size_t i = json_item_count(numbers); fetched && i-- > 0;) {
+        json_object *reply;
+        int number = json_object_get_int(json_object_array_get_idx(numbers, i));
+        fetched = fetch(search, arena_format(scratch, "%s/%d?format=resolved", path, number),
+                        &reply, error);
+        if (reply)
+            *ARENA_PUSH(scratch, versions->items, versions->count) =
+                (Version){json_object_get_int(json_object_object_get(reply, "id")),
+                          arena_copy_text(scratch, json_member_text(reply, "schema"))};
+        json_object_put(reply);
+    }
+    json_object_put(numbers);
+    return fetched;
+}
+
+/* Registries word their reasons in many ways, and seldom by the column's name. One that does not
+ * tell the subject's level of compatibility is taken to check both ways. */
+static const char *find_faults(const Search *search)
+{
+    Arena *scratch = &search->ids->scratch;
+    Error unused;
+    json_object *config;
+    fetch(search,
+          arena_format(scratch, "/config/%s?defaultToGlobal=true",
+                       registry_escaped(scratch, search->subject)),
+          &config, &unused);
+    const char *level = json_member_text(config, "compatibilityLevel");
+    bool checks_backward = !text_starts_with_any_case(level, "FORWARD");
+    bool checks_forward = !text_starts_with_any_case(level, "BACKWARD");
+    json_object_put(config);
+
+    Versions versions = {0};
+    fetch_versions(search, &versions, &unused);
+    const char *faults = NULL;
+    for (size_t i = 0; i < versions.count && !faults; i++) {
+        if (checks_backward)
+            faults = schema_faults(scratch, search->schema, versions.items[i].schema, true);
+        if (checks_forward && !faults)
+            faults = schema_faults(scratch, search->schema, versions.items[i].schema, false);
+    }
+    return faults ? faults : "no column seems to be at fault";
+}
+
+static bool is_for_keys(const SchemaIds *ids)
+{
+    return strcmp(ids->side, "key") == 0;
+}
+
+static bool explain_conflict(const Search *search, json_object *reply)
+{
+    return FAIL(
+        search->error, ERROR_PERMANENT,
+        "The Schema Registry refuses the new schema for subject %s as incompatible: "
+        "%.1000s.\nIt says: %.1500s\nOnce the consumers are ready for the change, relax the "
+        "subject: PUT {\"compatibility\":\"NONE\"} to the registry's /config/%s. Or %s. "
+        "Then start again, and no change is lost.",
+        search->subject, find_faults(search), json_member_text(reply, "message"),
+        registry_escaped(&search->ids->scratch, search->subject),
+        is_for_keys(search->ids) ? "keep the old key with message.key.columns"
+                                 : "leave the column out with column.exclude.list");
+}
+
 static bool explain_refusal(const Search *search, long status, json_object *reply)
 {
+    if (status == HTTP_CONFLICT)
+        return explain_conflict(search, reply);
     bool registers = search->method == METHOD_REGISTER;
     error_set(search->error, ERROR_PERMANENT,
               "The Schema Registry %s the schema for subject %s (HTTP status %ld): %.2000s",
@@ -157,10 +248,7 @@ static bool explain_refusal(const Search *search, long status, json_object *repl
               json_member_text(reply, "message"));
     if (!registers && status == HTTP_NOT_FOUND)
         return advise_registering(search);
-    error_add(search->error, ERROR_PERMANENT,
-              status == HTTP_CONFLICT ? "Set that subject's compatibility to NONE, or leave the "
-                                        "column at fault out with column.exclude.list."
-                                      : "Check %s.converter.schema.registry.url.",
+    error_add(search->error, ERROR_PERMANENT, "Check %s.converter.schema.registry.url.",
               search->ids->side);
     return false;
 }
@@ -201,7 +289,7 @@ static bool ask_for_id(const Search *search, json_object *body, int32_t *id)
                                sends_schema(search) ? body : NULL, &reply, search->error);
     json_object *given = json_object_object_get(reply, "id");
     bool is_fixed = search->method == METHOD_FIXED_ID;
-    *id = is_fixed ? (int32_t)search->ids->options->schema_id : json_object_get_int(given);
+    *id = is_fixed ? search->fixed_id : json_object_get_int(given);
     bool found = status == HTTP_OK && (is_fixed || json_object_is_type(given, json_type_int))
                      ? check_reply(search, reply, *id)
                      : status != 0 && explain_refusal(search, status, reply);
@@ -217,6 +305,89 @@ static Method method_of(const RegistryOptions *options)
                                      : METHOD_LOOK_UP;
 }
 
+static Search with_id(Search search, int32_t id)
+{
+    search.method = METHOD_FIXED_ID;
+    search.fixed_id = id;
+    return search;
+}
+
+static bool refuse_new_key_id(const Search *search, int32_t old_id, const char *difference)
+{
+    return FAIL(search->error, ERROR_PERMANENT,
+                "The keys of topic %s have schema %d, of subject %s, which no longer fits: %s.\nA "
+                "new id changes the bytes of every key. So a row's later records may go to another "
+                "partition than its earlier ones, and compaction no longer joins them.\nTo accept "
+                "that, add %s to key.converter.allow.new.id.topics. Or keep the old key with "
+                "message.key.columns, or route the table to a new topic. Then start again, and no "
+                "change is lost.",
+                search->topic, old_id, search->subject, difference, search->topic);
+}
+
+/* How likely it is that the topic's keys have this schema, if it reads ours at all. */
+typedef enum Likeness { UNLIKE, OF_ANOTHER_TABLE, OF_THIS_TABLE, IDENTICAL } Likeness;
+
+static Likeness likeness_of(Arena *arena, const char *ours, const char *theirs)
+{
+    if (schema_difference(arena, ours, theirs))
+        return UNLIKE;
+    if (strcmp(schema_record_name(arena, ours), schema_record_name(arena, theirs)) != 0)
+        return OF_ANOTHER_TABLE;
+    return strcmp(ours, theirs) == 0 ? IDENTICAL : OF_THIS_TABLE;
+}
+
+static bool choose_among_versions(Search *search, bool may_change)
+{
+    Arena *scratch = &search->ids->scratch;
+    Versions versions = {0};
+    if (!fetch_versions(search, &versions, search->error))
+        return false;
+    /* Tables that share a topic may need their own ids, to keep equal keys apart. */
+    Likeness best = may_change ? OF_ANOTHER_TABLE : UNLIKE;
+    for (size_t i = 0; i < versions.count; i++) {
+        Likeness likeness = likeness_of(scratch, search->schema, versions.items[i].schema);
+        if (likeness > best) {
+            best = likeness;
+            *search = with_id(*search, versions.items[i].id);
+        }
+    }
+    if (best == OF_ANOTHER_TABLE && !may_change)
+        log_line("The keys of topic %s keep schema %d, which is named after another table. If "
+                 "several tables share the topic, their equal keys count as one.",
+                 search->topic, search->fixed_id);
+    return best != UNLIKE || versions.count == 0 ||
+           refuse_new_key_id(search, versions.items[0].id,
+                             schema_difference(scratch, search->schema, versions.items[0].schema));
+}
+
+/* The id is among the bytes that choose a key's partition. This fixes the search to the one in use,
+ * or leaves it alone where a new one does no harm or is allowed. */
+static bool keep_key_id(Search *search, int32_t last_id)
+{
+    SchemaIds *ids = search->ids;
+    Match allowed =
+        patterns_match(&ids->options->new_id_topics, search->topic, HEAP, search->error);
+    if (allowed == MATCH_FAILED)
+        return false;
+    if (last_id != NO_SCHEMA_ID) {
+        Search last = with_id(*search, last_id);
+        json_object *reply;
+        if (!fetch(search, path_of(&last), &reply, search->error))
+            return false;
+        const char *difference = reply ? schema_difference(&ids->scratch, search->schema,
+                                                           json_member_text(reply, "schema"))
+                                       : "the registry does not have it";
+        json_object_put(reply);
+        if (!difference) {
+            *search = last;
+            return true;
+        }
+        if (allowed == MATCH_NO)
+            return refuse_new_key_id(search, last_id, difference);
+    }
+    return search->method == METHOD_LATEST || choose_among_versions(search, allowed == MATCH_YES);
+}
+
 bool schema_ids_find(SchemaIds *ids, const char *topic, const char *schema, int32_t *id,
                      Error *error)
 {
@@ -228,8 +399,11 @@ bool schema_ids_find(SchemaIds *ids, const char *topic, const char *schema, int3
     arena_reset(&ids->scratch);
     entry = json_object_new_object();
     json_set_text(entry, "schema", schema);
-    Search search = {ids, method_of(ids->options), schema, NULL, error};
-    if (!name_subject(&search, topic) || !ask_for_id(&search, entry, id)) {
+    Search search = {
+        ids, method_of(ids->options), (int32_t)ids->options->schema_id, topic, schema, NULL, error};
+    bool keeps_id = is_for_keys(ids) && search.method != METHOD_FIXED_ID;
+    if (!name_subject(&search) || (keeps_id && !keep_key_id(&search, *id)) ||
+        !ask_for_id(&search, entry, id)) {
         json_object_put(entry);
         return false;
     }

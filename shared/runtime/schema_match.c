@@ -125,6 +125,17 @@ static json_object *field_at(json_object *record, size_t index)
     return index < json_item_count(fields) ? json_object_array_get_idx(fields, index) : NULL;
 }
 
+/* Of an array or a map, and otherwise NULL. */
+static json_object *items_of(json_object *type)
+{
+    return json_object_object_get(type, is_kind(type, "map") ? "values" : "items");
+}
+
+static const char *path_to(Arena *arena, const char *path, const char *field)
+{
+    return arena_format(arena, "%s%s%.200s", path, *path ? "." : "", field);
+}
+
 static const char *compare_fields(Arena *arena, const char *path, Node ours, Node theirs)
 {
     const char *difference = NULL;
@@ -135,7 +146,7 @@ static const char *compare_fields(Arena *arena, const char *path, Node ours, Nod
             return NULL;
         const char *name = json_member_text(our_field ? our_field : their_field, "name");
         const char *their_name = json_member_text(their_field, "name");
-        const char *field = arena_format(arena, "%s%s%.200s", path, *path ? "." : "", name);
+        const char *field = path_to(arena, path, name);
         if (!our_field || !their_field)
             return arena_format(arena, "the field %s is only in %s schema", field,
                                 our_field ? "Rowcast's" : "that");
@@ -167,10 +178,9 @@ static const char *compare(Arena *arena, const char *path, Node ours, Node their
         return compare_branches(arena, path, ours, theirs);
     if (is_kind(ours.type, "record"))
         return compare_fields(arena, path, ours, theirs);
-    const char *member = is_kind(ours.type, "map") ? "values" : "items";
-    json_object *items = json_object_object_get(ours.type, member);
+    json_object *items = items_of(ours.type);
     return items ? compare(arena, arena_format(arena, "%s[]", path), inner(ours, items),
-                           inner(theirs, json_object_object_get(theirs.type, member)))
+                           inner(theirs, items_of(theirs.type)))
                  : NULL;
 }
 
@@ -179,13 +189,159 @@ static Node parse(const char *text)
     return (Node){json_tokener_parse(text), "", json_object_new_object()};
 }
 
+static void release(Node root)
+{
+    json_object_put(root.type);
+    json_object_put(root.records);
+}
+
 const char *schema_difference(Arena *arena, const char *ours, const char *theirs)
 {
-    Node roots[] = {parse(ours), parse(theirs)};
-    const char *difference = compare(arena, "", roots[0], roots[1]);
-    for (size_t i = 0; i < COUNT_OF(roots); i++) {
-        json_object_put(roots[i].type);
-        json_object_put(roots[i].records);
-    }
+    Node our_root = parse(ours);
+    Node their_root = parse(theirs);
+    const char *difference = compare(arena, "", our_root, their_root);
+    release(our_root);
+    release(their_root);
     return difference;
+}
+
+const char *schema_record_name(Arena *arena, const char *schema)
+{
+    json_object *record = json_tokener_parse(schema);
+    const char *name =
+        arena_copy_text(arena, full_name(arena, json_member_text(record, "namespace"),
+                                         json_member_text(record, "name")));
+    json_object_put(record);
+    return name;
+}
+
+/* Fields are paired by name below, so a record may be met before its definition. */
+static void define_records(Arena *arena, Node node)
+{
+    for (size_t i = 0; i < json_item_count(node.type); i++)
+        define_records(arena, inner(node, json_object_array_get_idx(node.type, i)));
+    if (!json_object_is_type(node.type, json_type_object))
+        return;
+    json_object *own = node.type;
+    node = resolve(arena, node);
+    for (size_t i = 0; field_at(own, i); i++)
+        define_records(arena, inner(node, json_object_object_get(field_at(own, i), "type")));
+    define_records(arena, inner(node, items_of(own)));
+}
+
+static json_object *field_named(json_object *record, const char *name)
+{
+    size_t i = 0;
+    while (field_at(record, i) && strcmp(json_member_text(field_at(record, i), "name"), name) != 0)
+        i++;
+    return field_at(record, i);
+}
+
+/* A search for what one of the two schemas cannot read of the other's data. */
+typedef struct Resolution {
+    Arena *arena;
+    bool ours_reads;
+    json_object *faults; /* for each column, the first */
+} Resolution;
+
+static void blame(const Resolution *resolution, const char *path, const char *fault)
+{
+    /* An envelope holds each column twice. */
+    if (text_starts_with_any_case(path, "before.") || text_starts_with_any_case(path, "after."))
+        path = strchr(path, '.') + 1;
+    if (!json_object_object_get(resolution->faults, path))
+        json_set_text(resolution->faults, path, fault);
+}
+
+static bool reads_kind(Arena *arena, Node reader, Node writer)
+{
+    static const char promotions[] = " int>long int>float int>double long>float long>double "
+                                     "float>double string>bytes bytes>string ";
+    const char *from = kind_of(resolve(arena, writer).type);
+    const char *to = kind_of(resolve(arena, reader).type);
+    return strcmp(from, to) == 0 || strstr(promotions, arena_format(arena, " %s>%s ", from, to));
+}
+
+/* What is not a union is its own only branch. NULL past the last one. */
+static json_object *branch_at(json_object *type, size_t index)
+{
+    if (json_object_is_type(type, json_type_array))
+        return json_object_array_get_idx(type, index);
+    return index == 0 ? type : NULL;
+}
+
+static void blame_type(const Resolution *resolution, const char *path, Node reader, Node written)
+{
+    Arena *arena = resolution->arena;
+    if (is_kind(written.type, "null")) {
+        blame(resolution, path, resolution->ours_reads ? "became NOT NULL" : "became nullable");
+        return;
+    }
+    reader.type = branch_at(reader.type, is_kind(branch_at(reader.type, 0), "null") ? 1 : 0);
+    const char *kinds[] = {kind_of(resolve(arena, reader).type),
+                           kind_of(resolve(arena, written).type)};
+    blame(resolution, path,
+          arena_format(arena, "changed from %.50s to %.50s", kinds[resolution->ours_reads],
+                       kinds[!resolution->ours_reads]));
+}
+
+static void find_faults(const Resolution *resolution, const char *path, Node reader, Node writer);
+
+static void find_faults_within(const Resolution *resolution, const char *path, Node reader,
+                               Node writer)
+{
+    if (items_of(reader.type))
+        find_faults(resolution, path, inner(reader, items_of(reader.type)),
+                    inner(writer, items_of(writer.type)));
+    json_object *field;
+    for (size_t i = 0; (field = field_at(reader.type, i)); i++) {
+        const char *name = json_member_text(field, "name");
+        const char *field_path = path_to(resolution->arena, path, name);
+        json_object *written = field_named(writer.type, name);
+        if (written)
+            find_faults(resolution, field_path,
+                        inner(reader, json_object_object_get(field, "type")),
+                        inner(writer, json_object_object_get(written, "type")));
+        else if (!json_object_object_get_ex(field, "default", NULL))
+            blame(resolution, field_path,
+                  resolution->ours_reads ? "is new and has no default"
+                                         : "is gone and had no default");
+    }
+}
+
+/* By the rules of Avro's schema resolution. It ends for the reason that compare() does. */
+static void find_faults(const Resolution *resolution, const char *path, Node reader, Node writer)
+{
+    Arena *arena = resolution->arena;
+    for (size_t i = 0; branch_at(writer.type, i); i++) {
+        Node written = inner(writer, branch_at(writer.type, i));
+        size_t choice = 0;
+        json_object *branch;
+        while ((branch = branch_at(reader.type, choice)) &&
+               !reads_kind(arena, inner(reader, branch), written))
+            choice++;
+        if (branch)
+            find_faults_within(resolution, path, resolve(arena, inner(reader, branch)),
+                               resolve(arena, written));
+        else
+            blame_type(resolution, path, reader, written);
+    }
+}
+
+const char *schema_faults(Arena *arena, const char *ours, const char *theirs, bool ours_reads)
+{
+    Node roots[] = {parse(ours), parse(theirs)};
+    Resolution resolution = {arena, ours_reads, json_object_new_object()};
+    define_records(arena, roots[0]);
+    define_records(arena, roots[1]);
+    find_faults(&resolution, "", roots[!ours_reads], roots[ours_reads]);
+    const char *faults = NULL;
+    JSON_FOR_EACH(resolution.faults, fault)
+        faults = arena_format(arena, "%s%s%s%s %s", faults ? faults : "", faults ? "; " : "",
+                              *fault.key ? "the column " : "the whole", fault.key,
+                              json_object_get_string(fault.val));
+    json_object_put(resolution.faults);
+    release(roots[0]);
+    release(roots[1]);
+    return faults;
 }
