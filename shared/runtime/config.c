@@ -2,6 +2,7 @@
 
 #include "core/utf8.h"
 #include "runtime/json.h"
+#include "runtime/polling_config.h"
 #include "runtime/system.h"
 
 #include <errno.h>
@@ -185,6 +186,8 @@ bool config_load(Arena *arena, const char *path, const char *worker_path, Proper
     if (connector.count + worker.count > PROPERTIES_COUNT_MAX)
         return FAIL(error, ERROR_CONFIG, "A config may have at most %d properties.",
                     PROPERTIES_COUNT_MAX);
+    if (is_polling_config(&connector))
+        return refuse_polling_config(arena, &connector, error);
     for (size_t i = 0; i < worker.count; i++)
         if (is_inherited(&worker.items[i], &connector))
             properties_add(arena, properties, worker.items[i]);
