@@ -30,11 +30,13 @@ UNIT_TESTS = $(wildcard regress/unit/test_*.c)
 UNIT_SUPPORT = $(filter-out $(UNIT_TESTS),$(wildcard regress/unit/*.c))
 ALL_C = $(SHARED) $(RELAY) $(SIDECAR) $(wildcard pg_decoder/plugin/*.c regress/unit/*.c)
 HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h mysql_sidecar/*.h regress/unit/*.h)
-SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh)
+SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh examples/*/*.sh)
+KAFKA_EXAMPLES = $(addprefix example-,jdbc-sink flink-sql instead-of-polling outbox)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 .PHONY: all plugin install clean demo demo-kafka bench docs format lint lint-c
 .PHONY: test test-builds test-unit run-unit-tests test-scenarios test-long
+.PHONY: example-recvlogical-jq $(KAFKA_EXAMPLES)
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
 
@@ -82,6 +84,23 @@ demo-kafka:
 	@+$(QUICKLY) all
 	@examples/demo-kafka.sh
 
+example-recvlogical-jq:
+	@regress/install.sh demo
+	@+$(QUICKLY) all
+	@examples/recvlogical-jq/run.sh
+
+# The others run beside the harness's servers. `bench` has all of those.
+example-jdbc-sink: CONSUMER = jdbc-sink
+example-jdbc-sink: SERVERS = --mysql --postgres --jdbc-sink
+example-jdbc-sink: export TZ = Asia/Seoul
+example-flink-sql: CONSUMER = flink
+example-flink-sql example-outbox: SERVERS = --postgres
+example-instead-of-polling: SERVERS = --mysql
+$(KAFKA_EXAMPLES): example-%:
+	@regress/install.sh bench $(CONSUMER)
+	@+$(QUICKLY) all
+	@$(PYTHON) -m harness --kafka $(SERVERS) -- examples/$*/run.sh
+
 bench:
 	@regress/install.sh bench
 	@+$(QUICKLY) all
@@ -123,7 +142,7 @@ test-scenarios: test-builds
 	$(PYTHON) -m pytest -m 'not long' $(PYTEST_ARGS)
 
 test-long:
-	@regress/install.sh test
+	@regress/install.sh test jdbc-sink flink
 	@$(MAKE) test-builds
 	$(PYTHON) -m pytest -m long $(PYTEST_ARGS)
 

@@ -2,8 +2,8 @@
 # Sourced by the demos: a PostgreSQL with the plugin, in a temporary folder that goes at exit.
 # It listens only on a socket in that folder, so it needs no port and no password.
 
-# shellcheck source-path=SCRIPTDIR
-. "$(dirname "$0")/scratch.sh"
+# shellcheck source=examples/scratch.sh
+. "${examples:-$(dirname "$0")}/scratch.sh"
 
 program=rowcast-pg
 config=shop.json

@@ -10,6 +10,7 @@ usage() {
 		  kafka  Java, the Kafka and Debezium jars, Python packages, kcat
 		  bench  all of the above, and MySQL 8.4 if micromamba is there
 		  test   all of the above, test tools, and PostgreSQL 18 and MySQL 9 likewise
+		  jdbc-sink, flink  kafka, and that consumer's jars, for the examples and the long tests
 		  lint   the formatters and the checkers
 	END
 	exit 2
@@ -72,8 +73,10 @@ fill_venv() {
 	"$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$here/requirements.txt"
 }
 
+# copy_jars PROFILE FOLDER [POM]
 copy_jars() {
-	mvn --batch-mode --quiet --strict-checksums --file "$here/pom.xml" --activate-profiles "$1" \
+	mvn --batch-mode --quiet --strict-checksums --global-settings "$here/only-central.xml" \
+		--file "$here/${3:-pom.xml}" --activate-profiles "$1" \
 		dependency:copy-dependencies -DoutputDirectory="$2"
 }
 
@@ -83,6 +86,10 @@ fill_jars() {
 	copy_jars debezium-mysql "$1/plugins/debezium-mysql"
 	copy_jars debezium-mariadb "$1/plugins/debezium-mariadb"
 	copy_jars apicurio "$1/plugins/apicurio"
+}
+
+fill_consumer() {
+	copy_jars "${1##*/}" "$1/jars" consumers.pom.xml
 }
 
 fill_from_conda() {
@@ -115,13 +122,19 @@ install_build() {
 install_demo() {
 	install_build
 	# MariaDB's -core packages hold the programs and set up no service.
-	apt_install "postgresql-$(postgres_major)" mariadb-server-core mariadb-client-core
+	apt_install "postgresql-$(postgres_major)" mariadb-server-core mariadb-client-core jq
 }
 
 install_kafka() {
 	apt_install default-jre-headless maven kcat
 	install_python
 	refresh "$cache/jars" "$(cat "$here/pom.xml")" fill_jars
+}
+
+install_consumer() {
+	install_kafka
+	apt_install curl tzdata
+	refresh "$cache/$1" "$(cat "$here/consumers.pom.xml")" fill_consumer
 }
 
 install_bench() {
@@ -132,7 +145,7 @@ install_bench() {
 
 install_test() {
 	install_bench
-	apt_install libcmocka-dev jq mariadb-client
+	apt_install libcmocka-dev mariadb-client
 	postgis=postgresql-$(postgres_major)-postgis-3
 	apt_install "$postgis" "$postgis-scripts"
 	conda_install pg18 "postgresql=18 pgvector"
@@ -155,6 +168,7 @@ for group; do
 	kafka) install_kafka ;;
 	bench) install_bench ;;
 	test) install_test ;;
+	jdbc-sink | flink) install_consumer "$group" ;;
 	lint) install_lint ;;
 	*) usage ;;
 	esac

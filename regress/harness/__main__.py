@@ -7,9 +7,22 @@ import subprocess
 import sys
 from pathlib import Path
 
+from harness.connect import jdbc_sink_worker
 from harness.kafka import Kafka
+from harness.mysql import BinlogServer, MariaDb, MySql
+from harness.paths import MissingError
 from harness.postgres import Postgres
 from harness.registry import Registry
+
+
+def binlog_server() -> BinlogServer:
+    """In the time zone that TZ names."""
+    settings = {"default_time_zone": "SYSTEM"}
+    try:
+        return MySql(settings)
+    except MissingError:
+        print("MySQL needs micromamba, so MariaDB stands in for it.", file=sys.stderr)
+        return MariaDb(settings)
 
 
 def main() -> int:
@@ -19,6 +32,8 @@ def main() -> int:
     parser.add_argument(
         "--kafka", action="store_true", help="sets BOOTSTRAP_SERVERS and SCHEMA_REGISTRY_URL"
     )
+    parser.add_argument("--mysql", action="store_true", help="sets MYSQL_HOST and the rest")
+    parser.add_argument("--jdbc-sink", action="store_true", help="with --kafka: sets CONNECT_URL")
     parser.add_argument("command", nargs="+", help="put -- before it")
     arguments = parser.parse_args()
 
@@ -28,9 +43,14 @@ def main() -> int:
             postgres = servers.enter_context(Postgres(bindir=arguments.bindir))
             servers.callback(postgres.assert_no_crash)
             env |= postgres.database().env
+        if arguments.mysql:
+            env |= servers.enter_context(binlog_server()).database().env
         if arguments.kafka:
-            env["BOOTSTRAP_SERVERS"] = servers.enter_context(Kafka()).bootstrap_servers
+            kafka = servers.enter_context(Kafka())
+            env["BOOTSTRAP_SERVERS"] = kafka.bootstrap_servers
             env["SCHEMA_REGISTRY_URL"] = servers.enter_context(Registry()).url
+            if arguments.jdbc_sink:
+                env["CONNECT_URL"] = servers.enter_context(jdbc_sink_worker(kafka)).url
         return subprocess.call(arguments.command, env=env)
 
 

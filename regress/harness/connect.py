@@ -118,6 +118,18 @@ class Connect(Server):
         return True
 
 
+def jdbc_sink_worker(kafka: Kafka) -> Connect:
+    """A worker with Debezium's JDBC sink."""
+    return Connect(
+        kafka,
+        {
+            "plugin.path": str(installed("jdbc-sink", "jdbc-sink")),
+            # So that a sink soon notices a new topic that matches its pattern.
+            "consumer.metadata.max.age.ms": 500,
+        },
+    )
+
+
 @dataclass(frozen=True)
 class Connector:
     worker: Connect

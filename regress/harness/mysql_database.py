@@ -73,6 +73,7 @@ class MySqlDatabase:
         return {
             "MYSQL_HOST": self.host,
             "MYSQL_TCP_PORT": str(self.port),
+            "MYSQL_USER": self.user,
             "MYSQL_PWD": self.password,
         }
 

@@ -23,8 +23,8 @@ def built(name: str) -> Path:
     return _existing(BUILD / name, "make")
 
 
-def installed(name: str) -> Path:
-    return _existing(cache() / name, "regress/install.sh test")
+def installed(name: str, group: str = "test") -> Path:
+    return _existing(cache() / name, f"regress/install.sh {group}")
 
 
 def _existing(path: Path, remedy: str) -> Path:
