@@ -30,8 +30,10 @@ bool decimal_parse(Arena *arena, const char *text, Decimal *decimal)
     size_t whole_length = strspn(whole, "0123456789");
     const char *fraction = whole + whole_length + (whole[whole_length] == '.');
     size_t scale = strspn(fraction, "0123456789");
-    const char *digits = arena_format(arena, "%.*s%s", (int)whole_length, whole, fraction);
-    *decimal = decimal_from_digits(bytes_of_text(digits), (int32_t)scale, negative);
+    char *digits = arena_take(arena, whole_length + scale);
+    memcpy(digits, whole, whole_length);
+    memcpy(digits + whole_length, fraction, scale);
+    *decimal = decimal_from_digits((Bytes){digits, whole_length + scale}, (int32_t)scale, negative);
     return fraction[scale] == '\0' && whole_length + scale > 0;
 }
 
