@@ -39,9 +39,9 @@ static XLogRecPtr end_of_log(void)
     if (RecoveryInProgress())
         return GetXLogReplayRecPtr(NULL);
     XLogRecPtr next = GetXLogInsertRecPtr();
-    return XLogSegmentOffset(next, wal_segment_size) == SizeOfXLogLongPHD ? next - SizeOfXLogLongPHD
-           : next % XLOG_BLCKSZ == SizeOfXLogShortPHD ? next - SizeOfXLogShortPHD
-                                                      : next;
+    return next % (XLogRecPtr)wal_segment_size == SizeOfXLogLongPHD ? next - SizeOfXLogLongPHD
+           : next % XLOG_BLCKSZ == SizeOfXLogShortPHD               ? next - SizeOfXLogShortPHD
+                                                                    : next;
 }
 
 static void await_if_committed(TransactionId xid)
