@@ -1,6 +1,6 @@
 #include "core/type_converters.h"
 
-#include "core/pattern.h"
+#include "core/settings.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -100,55 +100,25 @@ static bool read_fallback(const char *property, const char *text, size_t kind, C
     return false;
 }
 
-typedef struct Parser {
-    Arena *arena;
-    const Properties *given;
-    bool *is_taken;
-    Properties *shaping;
-    const char *name; /* of the converter */
-    Error *error;
-} Parser;
-
 /* Its value is empty where it is not given. */
-static Property take_named(Parser *parser, const char *name)
+static Property take(Settings *settings, const char *option)
 {
-    const char *value = properties_find(parser->given, name);
-    Property property = {name, text_trimmed(parser->arena, bytes_of_text(value ? value : "")), 0};
-    for (size_t i = 0; i < parser->given->count; i++)
-        if (strcasecmp(parser->given->items[i].name, name) == 0)
-            parser->is_taken[i] = true;
-    if (*property.value)
-        properties_add(parser->arena, parser->shaping, property);
-    return property;
+    return (Property){setting_name(settings, option), setting_text(settings, option, ""), 0};
 }
 
-static Property take(Parser *parser, const char *option)
+static void take_patterns(Settings *settings, const char *option, PatternList *patterns)
 {
-    return take_named(parser, arena_format(parser->arena, "%s.%s", parser->name, option));
+    Property property = take(settings, option);
+    patterns_compile(settings->arena, property.name, property.value, true, patterns,
+                     settings->error);
 }
 
-static void take_patterns(Parser *parser, const char *option, PatternList *patterns)
+static void take_targets(Settings *settings, TypeConverter *converter)
 {
-    Property property = take(parser, option);
-    patterns_compile(parser->arena, property.name, property.value, true, patterns, parser->error);
-}
-
-static bool take_switch(Parser *parser, const char *option)
-{
-    Property property = take(parser, option);
-    bool is_off = strcasecmp(property.value, "false") == 0;
-    if (!is_off && *property.value && strcasecmp(property.value, "true") != 0)
-        error_add(parser->error, ERROR_CONFIG, "%s: \"%s\" is not one of: false true",
-                  property.name, property.value);
-    return !is_off;
-}
-
-static void take_targets(Parser *parser, TypeConverter *converter)
-{
-    Property targets = take(parser, "target.types");
+    Property targets = take(settings, "target.types");
     size_t count;
     const char **names = text_split_list(
-        parser->arena, *targets.value ? targets.value : "DATE,DATETIME,TIMESTAMP", &count);
+        settings->arena, *targets.value ? targets.value : "DATE,DATETIME,TIMESTAMP", &count);
     for (size_t i = 0; i < count; i++) {
         size_t kind = 0;
         while (kind < COUNT_OF(DATE_KINDS) && strcasecmp(names[i], DATE_KINDS[kind].name) != 0)
@@ -156,24 +126,25 @@ static void take_targets(Parser *parser, TypeConverter *converter)
         if (kind < COUNT_OF(DATE_KINDS))
             converter->is_target[kind] = true;
         else
-            error_add(parser->error, ERROR_CONFIG,
+            error_add(settings->error, ERROR_CONFIG,
                       "%s: \"%s\" is not one of: DATE DATETIME TIMESTAMP", targets.name, names[i]);
     }
 }
 
-static void take_fallbacks(Parser *parser, TypeConverter *converter)
+static void take_fallbacks(Settings *settings, TypeConverter *converter)
 {
     for (size_t kind = 0; kind < COUNT_OF(DATE_KINDS); kind++) {
-        Property property = take(parser, DATE_KINDS[kind].property);
+        Property property = take(settings, DATE_KINDS[kind].property);
         read_fallback(property.name, property.value, kind, &converter->fallbacks[kind],
-                      parser->error);
+                      settings->error);
     }
-    const char *prefix = arena_format(parser->arena, "%s.column.", parser->name);
-    for (size_t i = 0; i < parser->given->count; i++) {
-        const char *name = parser->given->items[i].name;
-        if (!parser->is_taken[i] && text_starts_with_any_case(name, prefix) &&
+    const char *prefix = arena_format(settings->arena, "%s.column.", settings->prefix);
+    for (size_t i = 0; i < settings->given->count; i++) {
+        const char *name = settings->given->items[i].name;
+        if (!settings->is_taken[i] && text_starts_with_any_case(name, prefix) &&
             strcasecmp(strrchr(name, '.'), ".fallback") == 0)
-            properties_add(parser->arena, &converter->column_fallbacks, take_named(parser, name));
+            properties_add(settings->arena, &converter->column_fallbacks,
+                           take(settings, name + strlen(settings->prefix) + 1));
     }
 }
 
@@ -192,38 +163,29 @@ static Class class_named(const char *name)
     return found;
 }
 
-/* So that the report has one line for a refused converter, and none for each of its options. */
-static void set_aside(Parser *parser)
+static void parse_converter(Settings *settings, TypeConverter *converter)
 {
-    const char *prefix = arena_format(parser->arena, "%s.", parser->name);
-    for (size_t i = 0; i < parser->given->count; i++)
-        if (text_starts_with_any_case(parser->given->items[i].name, prefix))
-            parser->is_taken[i] = true;
-}
-
-static void parse_converter(Parser *parser, TypeConverter *converter)
-{
-    Property type = take(parser, "type");
-    *converter = (TypeConverter){.name = parser->name, .kind = class_named(type.value)};
+    Property type = take(settings, "type");
+    *converter = (TypeConverter){.name = settings->prefix, .kind = class_named(type.value)};
     switch (converter->kind) {
     case CLASS_TINYINT:
-        take_patterns(parser, "selector", &converter->selector);
-        converter->checks_length = take_switch(parser, "length.checker");
+        take_patterns(settings, "selector", &converter->selector);
+        converter->checks_length = setting_switch(settings, "length.checker", true);
         break;
     case CLASS_ZERO_DATE:
-        take_patterns(parser, "selector", &converter->selector);
-        take_targets(parser, converter);
-        take_fallbacks(parser, converter);
+        take_patterns(settings, "selector", &converter->selector);
+        take_targets(settings, converter);
+        take_fallbacks(settings, converter);
         break;
     case CLASS_JDBC_SINK:
-        take_patterns(parser, "selector.boolean", &converter->booleans);
-        take_patterns(parser, "selector.real", &converter->reals);
-        take_patterns(parser, "selector.string", &converter->strings);
-        converter->real_is_double = take_switch(parser, "treat.real.as.double");
+        take_patterns(settings, "selector.boolean", &converter->booleans);
+        take_patterns(settings, "selector.real", &converter->reals);
+        take_patterns(settings, "selector.string", &converter->strings);
+        converter->real_is_double = setting_switch(settings, "treat.real.as.double", true);
         break;
     default:
-        set_aside(parser);
-        error_add(parser->error, ERROR_CONFIG,
+        settings_set_aside(settings);
+        error_add(settings->error, ERROR_CONFIG,
                   "%s %s. The built-in converters are TinyIntOneToBooleanConverter, "
                   "ZeroDateFallbackConverter and JdbcSinkDataTypesConverter.",
                   type.name,
@@ -234,22 +196,18 @@ static void parse_converter(Parser *parser, TypeConverter *converter)
 Properties type_converters_parse(Arena *arena, const Properties *given, TypeConverters *converters,
                                  Properties *shaping, Error *error)
 {
-    Parser parser = {arena, given, ARENA_NEW(arena, bool, given->count), shaping, NULL, error};
+    Settings settings = settings_new(arena, given, shaping, error);
     const char *list = properties_find(given, "converters");
     size_t count;
     const char **names = text_split_list(arena, list ? list : "", &count);
     for (size_t i = 0; i < count; i++) {
-        parser.name = names[i];
+        settings.prefix = names[i];
         if (converters)
-            parse_converter(&parser, ARENA_PUSH(arena, converters->items, converters->count));
+            parse_converter(&settings, ARENA_PUSH(arena, converters->items, converters->count));
         else
-            set_aside(&parser);
+            settings_set_aside(&settings);
     }
-    Properties rest = {0};
-    for (size_t i = 0; i < given->count; i++)
-        if (!parser.is_taken[i])
-            properties_add(arena, &rest, given->items[i]);
-    return rest;
+    return settings_rest(&settings);
 }
 
 /* One column before one converter. */
