@@ -35,6 +35,16 @@ _LEVEL_GROUND: Properties = {
 
 _SNAPSHOT: Properties = {"snapshot.mode": "initial_only", "snapshot.max.threads": 1}
 
+# As in the example that copies tables through a JDBC sink.
+_JDBC_SINK_CHAIN: Properties = {
+    "transforms": "unwrap,dashes",
+    "transforms.unwrap.type": "io.debezium.transforms.ExtractNewRecordState",
+    "transforms.unwrap.drop.tombstones": False,
+    "transforms.dashes.type": "org.apache.kafka.connect.transforms.RegexRouter",
+    "transforms.dashes.regex": r"([^.]+)\.([^.]+)\.([^.]+)",
+    "transforms.dashes.replacement": "$1-$2-$3",
+}
+
 _DEBEZIUM_TUNING: Properties = {
     "max.batch.size": 32768,
     "max.queue.size": 262144,
@@ -76,8 +86,10 @@ class Pipelines:
     def into_kafka(self, target_ratio: float) -> list[Contender]:
         def contender(tool: str, form: str, *baselines: str) -> Contender:
             def start_capture(name: str) -> Drain:
-                capture = self._rowcast_to_kafka if baselines else self._debezium_to_kafka
-                return capture(name, self._converters(tool, form))
+                converters = self._converters(tool, form)
+                if baselines:
+                    return self._rowcast_to_kafka(name, converters)
+                return self._debezium_to_kafka(name, converters)
 
             target = target_ratio if baselines else None
             # Rowcast's warm-up is for the broker's JVM.
@@ -90,6 +102,20 @@ class Pipelines:
             contender("rowcast", "json", json.name),
             # Confluent's converter may be quicker than Apicurio's, so Debezium gets its best.
             contender("rowcast", "avro", json.name, avro.name),
+            *self._beside_transforms(),
+        ]
+
+    def _beside_transforms(self) -> list[Contender]:
+        """Each is held against the same run without them."""
+
+        def to_kafka(name: str) -> Drain:
+            settings = {**self._converters("rowcast", "avro"), **_JDBC_SINK_CHAIN}
+            return self._rowcast_to_kafka(name, settings, self._topic(name).replace(".", "-"))
+
+        to_output = functools.partial(self.rowcast_to_standard_output, settings=_JDBC_SINK_CHAIN)
+        return [
+            Contender("rowcast-kafka-avro-chain", to_kafka, ("rowcast-kafka-avro",), 1, 1),
+            Contender("rowcast-stdout-avro-chain", to_output, ("rowcast-stdout-avro",), 1),
         ]
 
     def snapshots(self, floor: Contender) -> list[Contender]:
@@ -101,8 +127,8 @@ class Pipelines:
             *self.into_kafka(target_ratio=10),
         ]
 
-    def rowcast_to_standard_output(self, name: str) -> Drain:
-        relay = self._relay(name, {})
+    def rowcast_to_standard_output(self, name: str, settings: Properties | None = None) -> Drain:
+        relay = self._relay(name, settings or {})
         if not self._is_snapshot:
             relay.catch_up("--output", "-")
 
@@ -149,15 +175,15 @@ class Pipelines:
             self._source.write_marker()
             connector.wait_until(lambda: count_records(self._kafka, f"{name}.") > 0, "to deliver")
 
-    def _rowcast_to_kafka(self, name: str, converters: Properties) -> Drain:
+    def _rowcast_to_kafka(self, name: str, settings: Properties, topic: str = "") -> Drain:
         broker = {"bootstrap.servers": self._kafka.bootstrap_servers}
-        relay = self._relay(name, {**broker, **_LEVEL_GROUND, **converters})
+        relay = self._relay(name, {**broker, **_LEVEL_GROUND, **settings})
         if not self._is_snapshot:
             relay.catch_up()
 
         def drain(_rows: int) -> Run:
             _, seconds, peak = time_process(functools.partial(relay.launch, "--until-caught-up"))
-            return Run(seconds, self._count_and_delete(self._topic(name)), peak)
+            return Run(seconds, self._count_and_delete(topic or self._topic(name)), peak)
 
         return drain
 
