@@ -3,10 +3,35 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from differential import avro_comparison
+from differential.chains import chain, step, unwrap
 from differential.comparison import mask_headers
 from harness.properties import avro_converters, json_converters, topic_creation
 from harness.topics import decode_json, read_raw
+
+TRANSFORMS = chain(
+    unwrap("rewrite", {"add.fields": "op", "add.headers": "op"}),
+    step("outbox.EventRouter"),
+    step("TimezoneConverter", {"converted.timezone": "+09:00"}),
+    step("ByLogicalTableRouter", {"topic.regex": ".*", "topic.replacement": "$0.all"}),
+    step("RegexRouter", regex="(.*)all", replacement="$1beats"),
+    step("InsertField$Value", {"topic.field": "topic", "partition.field": "part!"}),
+    step("HeaderFrom$Value", fields="part", headers="p", operation="copy"),
+    step("InsertHeader", {"header": "a", "value.literal": "1"}),
+    step("DropHeaders", headers="a"),
+    step("Cast$Value", spec="part:string,absent:int8"),
+    step("MaskField$Value", fields="topic"),
+    step("TimestampConverter$Value", {"field": "ts_ms", "target.type": "Timestamp"}),
+    step("ValueToKey", fields="part,topic"),
+    step("ExtractField$Key", field="part"),
+    step("HoistField$Key", field="inner"),
+    step("HoistField$Key", field="outer"),
+    step("Flatten$Key", delimiter="_"),
+    step("ReplaceField$Value", renames="part:partition"),
+    step("SetSchemaMetadata$Value", {"schema.version": 2}),
+)
 
 
 def forms(records, name):
@@ -25,17 +50,21 @@ def forms(records, name):
     }
 
 
-def test_heartbeats_equal_debeziums(database, kafka, connect, registry, make_relay, name):
+@pytest.mark.parametrize("transforms", [{}, TRANSFORMS], ids=["plain", "transformed"])
+def test_heartbeats_equal_debeziums(
+    transforms, database, kafka, connect, registry, make_relay, name
+):
     def config(reader, converters):
         return {
             **database.connector_config(name + reader),
             **converters,
+            **transforms,
             **topic_creation(partitions=1),
             "heartbeat.interval.ms": 50,
         }
 
     def topic(reader):
-        return f"__debezium-heartbeat.{name}{reader}"
+        return f"__debezium-heartbeat.{name}{reader}" + (".beats" if transforms else "")
 
     def beats(reader):
         return read_raw(kafka, topic(reader))

@@ -271,8 +271,9 @@ _TIMES = """
 """
 _TIME_ROWS = """
     INSERT INTO $t SELECT n, t, t, t, '06:18:21.25+02', t FROM unnest('{2020-01-06 06:18:21.12,
-        2020-03-08 02:30, 2020-03-08 07:30, 2020-11-01 01:30, 2020-11-01 05:30, 1969-12-31 23:59:59.5,
-        2050-07-01, 2999-07-01, NULL}'::timestamp[]) WITH ORDINALITY AS times (t, n);
+        2020-03-08 02:30, 2020-03-08 07:30, 2020-11-01 01:30, 2020-11-01 05:30,
+        1969-12-31 23:59:59.5, 2050-07-01, 2999-07-01, NULL}'::timestamp[])
+        WITH ORDINALITY AS times (t, n);
     UPDATE $t SET day = NULL WHERE id = 1;
     DELETE FROM $t WHERE id = 2;
     TRUNCATE $t;
@@ -309,10 +310,12 @@ _EVENTS = r"""
         CASE WHEN '$t' ~ 'expanded|keeping' AND n IN (3, 5, 6) THEN '$t_text' ELSE '$t' END,
         key, nullif(key, 'b'), payload::json, 2, 0, '2020-01-06 06:18:21.123456'
     FROM (VALUES
-        (1, 'a', '{"id": 1, "big": 3000000000, "price": 1.50, "paid": true, "to": {"s": "\u00c5\n"}}'),
+        (1, 'a', '{"id": 1, "big": 3000000000, "price": 1.50, "paid": true,
+            "to": {"s": "\u00c5\n"}}'),
         (2, 'b', '{"id": 2, "big": 4000000000, "price": 1e3, "paid": false, "to": {"s": ""}}'),
         (3, NULL, NULL),
-        (4, 'a', '{"none": null, "no": [], "ns": [1, null, 2], "os": [{"a": 1}, {"a": 2}], "e": {}}'),
+        (4, 'a', '{"none": null, "no": [], "ns": [1, null, 2],
+            "os": [{"a": 1}, {"a": 2}], "e": {}}'),
         (5, 'a', '{"mixed": [1, "a"]}'),
         (6, 'a', '"text"')) AS events (n, key, payload);
     UPDATE $t SET type = 'changed';
@@ -373,7 +376,8 @@ ON_MYSQL = Case(
         _BOATS + "INSERT INTO $t VALUES (8, 'a', 1, 1, 'a', NULL), (9, 'b', 2, 2, 'b', NULL);",
         ("boats", "hidden"),
     )
-    + "CREATE TABLE logs (id int NOT NULL, line varchar(9)); INSERT INTO logs VALUES (1, 'a');",
+    + "CREATE TABLE logs (id int NOT NULL, line varchar(9)); INSERT INTO logs VALUES (1, 'a');"
+    + "CREATE TABLE keyless_hidden (n int); INSERT INTO keyless_hidden VALUES (1);",
     _for_each(_LIFE + _TRUNCATE, ("boats", "hidden"))
     + "ALTER TABLE logs ADD level int DEFAULT 3; INSERT INTO logs VALUES (2, 'b', NULL);"
     + "UPDATE logs SET line = 'c' WHERE id = 2; DELETE FROM logs WHERE id = 1;",

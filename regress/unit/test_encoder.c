@@ -16,8 +16,8 @@ static const Column COLUMNS[] = {
      .default_value.bytes = {"none", 4}},
 };
 static const size_t KEY[] = {0};
-static const Table TABLE = {"shop", "public",     "items", COLUMNS, COUNT_OF(COLUMNS),
-                            KEY,    COUNT_OF(KEY)};
+static const Table TABLE = {
+    "shop", "public", "items", COLUMNS, COUNT_OF(COLUMNS), KEY, .key_count = COUNT_OF(KEY)};
 
 static Encoder encoder;
 static TablePlan *plan;

@@ -3,6 +3,9 @@
 #include "core/avro_binary.h"
 #include "core/checksum.h"
 
+/* In frames, the symbol after those of Encoding. */
+enum { ENCODING_BARE = ENCODING_STRING + 1 };
+
 enum { LENGTH_OFFSET = MESSAGE_MARKER_SIZE, CHECKSUM_OFFSET = LENGTH_OFFSET + 4 };
 
 void message_begin(ByteBuffer *out)
@@ -58,16 +61,20 @@ void frame_put_greeting(ByteBuffer *out, const Properties *options)
     avro_put_long(out, 0);
 }
 
+static void put_side(ByteBuffer *out, const RouteSide *side)
+{
+    avro_put_long(out, side->is_bare ? ENCODING_BARE : (int)side->encoding);
+    put_optional(out, side->schema);
+}
+
 void frame_put_route(ByteBuffer *out, const Route *route)
 {
     avro_put_long(out, FRAME_ROUTE);
     avro_put_long(out, route->number);
     avro_put_bytes(out, route->topic);
     avro_put_long(out, route->partition);
-    avro_put_long(out, route->key.encoding);
-    put_optional(out, route->key.schema);
-    avro_put_long(out, route->value.encoding);
-    put_optional(out, route->value.schema);
+    put_side(out, &route->key);
+    put_side(out, &route->value);
 }
 
 void frame_put_record(ByteBuffer *out, const Record *record)
@@ -132,9 +139,10 @@ static bool take_pairs(Bytes *in, Pairs *pairs)
 static bool take_side(Bytes *in, RouteSide *side)
 {
     int32_t encoding;
-    if (!take_within(in, ENCODING_AVRO, ENCODING_STRING, &encoding))
+    if (!take_within(in, ENCODING_AVRO, ENCODING_BARE, &encoding))
         return false;
-    side->encoding = (Encoding)encoding;
+    side->is_bare = encoding == ENCODING_BARE;
+    side->encoding = side->is_bare ? ENCODING_STRING : (Encoding)encoding;
     return take_optional(in, &side->schema);
 }
 

@@ -33,6 +33,7 @@ typedef enum FrameKind {
 
 typedef struct RouteSide {
     Encoding encoding;
+    bool is_bare; /* bytes that no converter has encoded; then the others do not count */
     Bytes schema; /* Avro's; missing for text, and for the key of a keyless table */
 } RouteSide;
 

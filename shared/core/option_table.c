@@ -284,6 +284,10 @@ const OptionSpec OPTION_SPECS[] = {
             "JSON: wrap keys and values as `{\"schema\", \"payload\"}`. On with JsonConverter, off with `format`.", SHAPES),
     CONVERTERS,
 
+    HEADING("Bare bytes"),
+    CHOICE("key.converter.bytes", key_bytes, "encoded", "encoded|bare|only", "Whether a key that is bytes passes the converter by. [ByteArrayConverter](converters.md#bare-bytes) sets it.", SHAPES),
+    CHOICE("value.converter.bytes", value_bytes, "encoded", "encoded|bare|only", "The same for a value.", SHAPES),
+
     HEADING("Destination"),
     TEXT("bootstrap.servers", kafka.bootstrap_servers, NULL, "Kafka's brokers, as a list of `host:port`."),
     INTEGER("kafka.start.timeout.ms", kafka.start_timeout_ms, "15000", 100, INT32_MAX,

@@ -77,9 +77,6 @@ static const char *advice_for(const char *value)
         return ". Apicurio's registry works with Confluent's AvroConverter: give its "
                "/apis/ccompat/v7 "
                "URL as schema.registry.url.";
-    if (strcasestr(value, "ByteArrayConverter") || strcasestr(value, "BinaryDataConverter"))
-        return ". Bare bytes need a transform that picks one field, and transforms are not "
-               "supported yet.";
     return "";
 }
 
@@ -347,6 +344,11 @@ static void derive_converters(Parser *parser)
     Options *options = parser->options;
     derive_converter(options, &options->key);
     derive_converter(options, &options->value);
+    if ((options->key_bytes == BYTES_ONLY || options->value_bytes == BYTES_ONLY) &&
+        options->transforms.count == 0)
+        MISTAKE(parser, "Bare bytes need a transform that picks one field, such as ExtractField.");
+    if (options_is_given(options, &options->format))
+        options->key_bytes = options->value_bytes = BYTES_ENCODED;
     note_overruled_ids(parser, &options->key.registry, "key");
     note_overruled_ids(parser, &options->value.registry, "value");
     derive_name_mode(options, &options->schema_name_mode);
@@ -520,6 +522,7 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
                                      &options->shaping, error);
     rest = transform_options_parse(arena, &rest, options, error);
     rest = post_processor_rename(arena, &rest, error);
+    rest = bare_bytes_respell(arena, &rest);
     for (size_t i = 0; i < rest.count; i++)
         sort_property(&parser, &rest.items[i], &rest);
     store_all(&parser);

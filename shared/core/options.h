@@ -1,6 +1,7 @@
 /* A config, understood. option_table.c declares the property behind each member. */
 #pragma once
 
+#include "core/bare_bytes.h"
 #include "core/converter_options.h"
 #include "core/request_options.h"
 #include "core/rules.h"
@@ -172,6 +173,8 @@ typedef struct Options {
     bool schemas_enable;
     ConverterOptions key;
     ConverterOptions value;
+    BytesHandling key_bytes;
+    BytesHandling value_bytes;
 
     const char *topic_prefix;
     TopicOptions topics;

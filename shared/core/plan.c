@@ -189,10 +189,12 @@ TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Er
 }
 
 static RouteSide describe_side(Arena *scratch, const ConverterOptions *converter,
-                               const Shape *shape)
+                               BytesHandling bytes, const Shape *shape)
 {
-    RouteSide side = {.encoding = converter->encoding};
-    if (side.encoding == ENCODING_AVRO && shape) {
+    RouteSide side = {.encoding = converter->encoding,
+                      .is_bare =
+                          bytes != BYTES_ENCODED && shape && shape->schema->type == SCHEMA_BYTES};
+    if (side.encoding == ENCODING_AVRO && shape && !side.is_bare) {
         ByteBuffer text = {.allocator = scratch->allocator};
         avro_put_schema(&text, shape->schema, converter->schema_style, scratch);
         side.schema = buffer_move_to(&text, scratch);
@@ -206,19 +208,25 @@ static void keep(Arena *arena, Bytes *bytes)
         bytes->data = arena_copy(arena, bytes->data, bytes->length);
 }
 
+static bool sides_equal(const RouteSide *a, const RouteSide *b)
+{
+    return a->is_bare == b->is_bare && bytes_equal(a->schema, b->schema);
+}
+
 static PlannedRoute *find_or_add_route(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
 {
+    const Options *options = plan->planner->options;
     Route route = {
         .topic = bytes_of_text(draft->topic),
         .partition = draft->has_partition ? draft->partition : PARTITION_BY_KEY,
-        .key = describe_side(scratch, &plan->planner->options->key, draft->key),
-        .value = describe_side(scratch, &plan->planner->options->value, draft->value),
+        .key = describe_side(scratch, &options->key, options->key_bytes, draft->key),
+        .value = describe_side(scratch, &options->value, options->value_bytes, draft->value),
     };
     for (PlannedRoute *known = plan->routes; known; known = known->next)
         if (bytes_equal(known->route.topic, route.topic) &&
             known->route.partition == route.partition &&
-            bytes_equal(known->route.key.schema, route.key.schema) &&
-            bytes_equal(known->route.value.schema, route.value.schema))
+            sides_equal(&known->route.key, &route.key) &&
+            sides_equal(&known->route.value, &route.value))
             return known;
 
     keep(plan->arena, &route.topic);
@@ -230,15 +238,33 @@ static PlannedRoute *find_or_add_route(TablePlan *plan, Arena *scratch, const Re
     return added;
 }
 
+static void put_bare_bytes(const Writer *writer, ByteBuffer *out, const Schema *schema,
+                           const Cell *value, Arena *scratch)
+{
+    (void)writer;
+    (void)schema;
+    (void)scratch;
+    buffer_put(out, value->bytes);
+}
+
+static Program *compile_side(TablePlan *plan, Arena *scratch, const RouteSide *side,
+                             const Writer *writer, const Shape *shape)
+{
+    static const Writer of_bytes = {.write_bare = put_bare_bytes};
+    return program_compile(plan->arena, scratch, side->is_bare ? &of_bytes : writer, shape);
+}
+
 static RecordPlan *compile(TablePlan *plan, Arena *scratch, const RecordDraft *draft)
 {
     RecordPlan *record = ARENA_NEW(plan->arena, RecordPlan, 1);
     record->route = find_or_add_route(plan, scratch, draft);
+    const Route *route = &record->route->route;
     if (!draft->key_is_null)
-        record->key = program_compile(plan->arena, scratch, &plan->planner->key_writer, draft->key);
+        record->key =
+            compile_side(plan, scratch, &route->key, &plan->planner->key_writer, draft->key);
     if (!draft->value_is_null)
         record->value =
-            program_compile(plan->arena, scratch, &plan->planner->value_writer, draft->value);
+            compile_side(plan, scratch, &route->value, &plan->planner->value_writer, draft->value);
     record->headers = ARENA_NEW(plan->arena, HeaderPlan, draft->header_count);
     for (const HeaderDraft *header = draft->headers; record->header_count < draft->header_count;
          header++)

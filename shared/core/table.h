@@ -102,4 +102,5 @@ typedef struct Table {
     size_t column_count;
     const size_t *key; /* indexes into `columns`, in key order */
     size_t key_count;
+    bool is_outline; /* only names are known, and the types are made up */
 } Table;

@@ -2,6 +2,7 @@
 
 #include "core/selection.h"
 #include "runtime/system.h"
+#include "runtime/transform_check.h"
 
 #include <inttypes.h>
 
@@ -21,6 +22,7 @@ struct Census {
     bool needs_columns;
     bool has_signal_table;
     int64_t captured_count;
+    TransformCheck transforms;
 };
 
 static void watch(Arena *arena, Census *census, const PatternList *patterns, Level level)
@@ -36,6 +38,8 @@ Census *census_new(Arena *arena, const Options *options)
 {
     Census *census = ARENA_NEW(arena, Census, 1);
     census->options = options;
+    census->transforms = (TransformCheck){.arena = arena, .options = options};
+    census->needs_columns = options->transforms.count > 0;
     watch(arena, census, &options->schema_include, LEVEL_SCHEMA);
     watch(arena, census, &options->schema_exclude, LEVEL_SCHEMA);
     watch(arena, census, &options->table_include, LEVEL_TABLE);
@@ -76,6 +80,7 @@ void census_add_table(Census *census, const char *schema, const char *table)
     Error unused;
     census->has_signal_table = census->has_signal_table ||
                                signal_options_name_table(&census->options->signals, schema, table);
+    transform_check_add(&census->transforms, schema, table, NULL);
     mark(census, LEVEL_SCHEMA, schema);
     mark(census, LEVEL_TABLE, arena_format(&scratch, "%s.%s", schema, table));
     census->captured_count +=
@@ -87,6 +92,7 @@ void census_add_table(Census *census, const char *schema, const char *table)
 void census_add_column(Census *census, const char *schema, const char *table, const char *column)
 {
     Arena scratch = {.allocator = HEAP};
+    transform_check_add(&census->transforms, schema, table, column);
     mark(census, LEVEL_COLUMN, arena_format(&scratch, "%s.%s.%s", schema, table, column));
     const char *name = arena_format(&scratch, "%s.%s", schema, table);
     for (const Watch *each = census->watches; each < census->watches + census->watch_count; each++)
@@ -114,6 +120,8 @@ bool census_report(const Census *census, Error *error)
     if (options->signals.table_count > 0 && !census->has_signal_table)
         log_line(
             "signal.data.collection names no table. Give it as schema.table or database.table.");
+    if (!transform_check_run(&census->transforms, error))
+        return false;
     if (census->captured_count <= options->table_count_max)
         return true;
     Error excess;

@@ -15,5 +15,5 @@ bool census_needs_columns(const Census *census);
 void census_add_table(Census *census, const char *schema, const char *table);
 void census_add_column(Census *census, const char *schema, const char *table, const char *column);
 
-/* Logs each pattern that matched nothing. Fails only where the guardrail says so. */
+/* Logs each pattern that matched nothing. Fails where a transform or the guardrail says so. */
 bool census_report(const Census *census, Error *error);

@@ -14,6 +14,7 @@ enum { FLUSH_SIZE = 64 * 1024 };
 
 typedef struct PrintedSide {
     Encoding encoding;
+    bool is_bare;
     AvroReader *reader; /* NULL without a schema */
 } PrintedSide;
 
@@ -35,6 +36,7 @@ static void close_route(void *opened)
 static bool open_side(Printer *printer, const RouteSide *side, PrintedSide *opened, Error *error)
 {
     opened->encoding = side->encoding;
+    opened->is_bare = side->is_bare;
     if (side->encoding == ENCODING_JSON && printer->style == PRINT_READABLE &&
         !printer->has_met_json) {
         printer->has_met_json = true;
@@ -62,7 +64,10 @@ static bool to_json(Printer *printer, const PrintedSide *side, ByteBuffer *json,
         return true;
     Cell value;
     buffer_clear(json);
-    if (!side->reader)
+    if (side->is_bare)
+        json_write_value(NULL, json, &(Schema){.type = SCHEMA_BYTES}, &(Cell){.bytes = *datum},
+                         NULL);
+    else if (!side->reader)
         json_put_string(json, *datum);
     else if (avro_reader_decode(side->reader, *datum, &printer->scratch, &value, error))
         writer_put(&printer->writer, json, avro_reader_schema(side->reader), &value,
