@@ -199,6 +199,8 @@ RecordDraft envelope_draft(Arena *arena, const TableLayout *layout, RecordKind k
         .key = envelope_key(arena, layout, traits->has_after ? ROW_AFTER : ROW_BEFORE),
         .value = envelope(arena, layout, traits),
         .value_is_null = !traits->op,
+        .is_of_signal_table = signal_options_name_table(&layout->options->signals,
+                                                        layout->table->schema, layout->table->name),
     };
     draft.key_is_null = !draft.key || !(traits->has_before || traits->has_after);
 

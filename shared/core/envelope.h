@@ -67,6 +67,7 @@ typedef struct RecordDraft {
     const Shape *value;
     bool key_is_null;
     bool value_is_null;
+    bool is_of_signal_table;
     const Shape *timestamp; /* in milliseconds; NULL unless a transform gives it one */
     bool sends_timestamp;   /* otherwise it is as good as the producer's own */
     HeaderDraft *headers;
