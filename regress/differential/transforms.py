@@ -342,6 +342,15 @@ OUTBOX = _case(
                 "table.field.event.id": "version",
             }
         ),
+        "dated": [
+            *_outbox(
+                {
+                    "table.fields.additional.placement": "at:envelope",
+                    "table.field.event.timestamp": "at",
+                }
+            ),
+            step("InsertField$Value", {"timestamp.field": "sent!", "topic.field": "topic"}),
+        ],
         "burying": [
             *_outbox({"route.tombstone.on.empty.payload": True}),
             step("RegexRouter", regex="(.*)events(.*)", replacement="$1facts$2"),

@@ -150,6 +150,10 @@ static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out, size
     if (!run(pass, plan->key, true, &encoder->key, &record.key) ||
         !run(pass, plan->value, false, &encoder->value, &record.value))
         return false;
+    Cell timestamp;
+    if (plan->timestamp && !program_evaluate(plan->timestamp, &pass->input, &timestamp))
+        return false;
+    record.timestamp = plan->timestamp ? timestamp.integer : 0;
     buffer_clear(&encoder->headers);
     for (size_t i = 0; i < plan->header_count; i++) {
         Bytes value;

@@ -79,7 +79,12 @@ void frame_put_route(ByteBuffer *out, const Route *route)
 
 void frame_put_record(ByteBuffer *out, const Record *record)
 {
-    avro_put_long(out, FRAME_RECORD);
+    if (record->timestamp) {
+        avro_put_long(out, FRAME_TIMED_RECORD);
+        avro_put_long(out, record->timestamp);
+    } else {
+        avro_put_long(out, FRAME_RECORD);
+    }
     avro_put_long(out, record->route);
     put_optional(out, record->key);
     put_optional(out, record->value);
@@ -152,6 +157,12 @@ bool frame_take(Bytes *in, Frame *frame)
     if (!take_within(in, FRAME_GREETING, FRAME_RESELECT, &kind))
         return false;
     frame->kind = (FrameKind)kind;
+    frame->record.timestamp = 0;
+    if (frame->kind == FRAME_TIMED_RECORD) {
+        frame->kind = FRAME_RECORD;
+        if (!avro_take_long(in, &frame->record.timestamp))
+            return false;
+    }
     switch (frame->kind) {
     case FRAME_RECORD:
         return take_within(in, 0, ROUTE_NUMBER_MAX, &frame->record.route) &&

@@ -25,6 +25,7 @@ typedef enum FrameKind {
     FRAME_NEWLINE, /* null: pg_recvlogical's newline happens to encode it */
     FRAME_CHECKPOINT,
     FRAME_FAILURE,
+    FRAME_TIMED_RECORD, /* frame_take() gives it as a FRAME_RECORD */
 
     /* These are taken out before a message goes anywhere, so they are not in the schema. */
     FRAME_SIGNAL,
@@ -59,6 +60,7 @@ typedef struct Record {
     Bytes key;
     Bytes value;
     Pairs headers;
+    int64_t timestamp; /* in milliseconds; 0 leaves it to the producer */
 } Record;
 
 typedef struct Frame {

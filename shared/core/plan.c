@@ -265,6 +265,8 @@ static RecordPlan *compile(TablePlan *plan, Arena *scratch, const RecordDraft *d
     if (!draft->value_is_null)
         record->value =
             compile_side(plan, scratch, &route->value, &plan->planner->value_writer, draft->value);
+    if (draft->sends_timestamp)
+        record->timestamp = (const Shape *)arena_copy(plan->arena, draft->timestamp, sizeof(Shape));
     record->headers = ARENA_NEW(plan->arena, HeaderPlan, draft->header_count);
     for (const HeaderDraft *header = draft->headers; record->header_count < draft->header_count;
          header++)

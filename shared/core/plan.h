@@ -42,6 +42,7 @@ typedef struct RecordPlan {
     Program *value;
     HeaderPlan *headers;
     size_t header_count;
+    const Shape *timestamp; /* NULL leaves it to the producer */
     /* As before any transform, since a transaction's counts are. NULL for a tombstone. */
     const char *event_topic;
     OpenRecord *open;

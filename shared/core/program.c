@@ -212,8 +212,9 @@ static bool evaluate(const Step *step, const ProgramInput *input, Cell *value)
 
 bool program_evaluate(const Shape *shape, const ProgramInput *input, Cell *value)
 {
+    *value = shape->constant;
     Step step = step_of_cell(shape);
-    return evaluate(&step, input, value);
+    return shape->kind == SHAPE_CONSTANT || evaluate(&step, input, value);
 }
 
 static bool put_converted(const Writer *writer, const Step *step, const Cell *cell,

@@ -29,5 +29,6 @@ bool program_run(Program *program, const ProgramInput *input, ByteBuffer *out);
 /* Whether the last run wrote nothing because the result is Kafka's null. */
 bool program_gave_null(const Program *program);
 
-/* The value of one SHAPE_CELL, without a program. False if the failure handler said so. */
+/* The value of a shape that is no struct, without a program. False if the failure handler said so.
+ */
 bool program_evaluate(const Shape *shape, const ProgramInput *input, Cell *value);
