@@ -100,3 +100,23 @@ def test_each_property_is_known_and_few_are_refused(connector, connect, tmp_path
         or not (may_be_refused.fullmatch(setting) or debezium_refuses(connect, connector, setting))
     ]
     assert not wrong, "\n".join(wrong)
+
+
+def test_each_option_of_a_built_in_transform_is_known(connect, tmp_path):
+    config = tmp_path / "empty.properties"
+    config.touch()
+    built_in = set()
+    for plugin in connect.request("GET", "/connector-plugins?connectorsOnly=false"):
+        group = {"transformation": "transforms", "predicate": "predicates"}.get(plugin["type"])
+        if not group:
+            continue
+        options = connect.request("GET", f"/connector-plugins/{plugin['class']}/config")
+        settings = [f"{group}=x", f"{group}.x.type={plugin['class']}"]
+        settings += [f"{group}.x.{option['name']}=1" for option in options]
+        command = [built("rowcast-pg"), "run", config, *(f"--set={s}" for s in settings)]
+        report = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+        assert "topic.prefix is required" in report
+        assert "Unknown property" not in report
+        if "is not built in" not in report:
+            built_in.add(plugin["class"].rpartition(".")[2].partition("$")[0])
+    assert len(built_in) == 23, built_in

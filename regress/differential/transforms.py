@@ -317,7 +317,7 @@ _EVENTS = r"""
         (4, 'a', '{"none": null, "no": [], "ns": [1, null, 2],
             "os": [{"a": 1}, {"a": 2}], "e": {}}'),
         (5, 'a', '{"mixed": [1, "a"]}'),
-        (6, 'a', '"text"')) AS events (n, key, payload);
+        (6, 'a', '[1, 2]')) AS events (n, key, payload);
     UPDATE $t SET type = 'changed';
     DELETE FROM $t;
 """

@@ -145,8 +145,8 @@ OTHERS = [
         [_SCENARIO + "records_of_no_table_pass_a_transform_that_lacks_its_field"],
     ),
     Difference(
-        "InsertHeader with text that only starts like a number",
-        "cut to the number",
+        "InsertHeader with a date, an object, `007`, or text that only starts like a number",
+        "parsed and printed again, so `12:30` becomes `12`",
         "as it is written",
         [_example("literal", "int", "1", _header, ("12", "12:30"))],
     ),
@@ -157,9 +157,8 @@ OTHERS = [
         [_SCENARIO + "values_are_not_falsified_by_default"],
     ),
     Difference(
-        "An expanded payload that is an array, has objects of unlike shape in one, or has a name "
-        "that is adjusted",
-        "fields are lost, or the connector stops",
+        "An expanded payload with objects of unlike shape in an array, or with an adjusted name",
+        "fields are lost or come in any order, or it stays text",
         "whole",
         [_SCENARIO + "payloads_that_debezium_cuts_or_fails_on_are_expanded_whole"],
     ),
