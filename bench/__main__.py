@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import os
 import sys
+from dataclasses import replace
 
 from bench import mysql, postgres, report
 from bench.contender import Contender, Run
@@ -16,6 +17,7 @@ WORKLOADS = {
         Workload("bulk", rows_per_transaction=1000),
         Workload("single", rows_per_transaction=1),
         Workload("snapshot", rows_per_transaction=1000, rows=5_000_000, is_snapshot=True),
+        Workload("tables", rows_per_transaction=1000, rows=10_000, is_snapshot=True, tables=1000),
     )
 }
 
@@ -25,7 +27,7 @@ def measure(
 ) -> dict[str, list[Run]]:
     # Contenders take turns, so that a slow minute of the machine does not fall on one of them.
     schedule = [(c, False) for c in contenders for _ in range(c.warm_up_runs)]
-    schedule += [(c, True) for _ in range(repeats) for c in contenders]
+    schedule += [(c, True) for n in range(repeats) for c in contenders if not (n and c.runs_once)]
     drains = [c.start_capture(f"bench{number}") for number, (c, _) in enumerate(schedule)]
     scene.write_rows(workload, rows)
 
@@ -41,9 +43,9 @@ def measure(
     return runs
 
 
-def measure_and_report(source: str, arguments: argparse.Namespace) -> bool:
+def measure_and_report(source: str, name: str, arguments: argparse.Namespace) -> bool:
     """False if --only leaves nothing to measure on this source."""
-    workload = WORKLOADS[arguments.workload]
+    workload = replace(WORKLOADS[name], threads=arguments.threads)
     rows = arguments.rows or workload.rows
     with contextlib.ExitStack() as cleanup:
         scene = SOURCES[source](cleanup, workload)
@@ -65,7 +67,10 @@ def measure_and_report(source: str, arguments: argparse.Namespace) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--source", choices=SOURCES, help="default: each in turn")
-    parser.add_argument("--workload", choices=WORKLOADS, default="bulk")
+    parser.add_argument(
+        "--workload", nargs="+", choices=WORKLOADS, default=["bulk", "snapshot", "tables"]
+    )
+    parser.add_argument("--threads", type=int, default=1, help="of a snapshot, on both sides")
     parser.add_argument("--rows", type=int, help="default: the workload's")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--only", nargs="+", default=[""], metavar="PART", help="of a name")
@@ -73,8 +78,8 @@ def main() -> None:
     if min(1 if arguments.rows is None else arguments.rows, arguments.repeats) < 1:
         parser.error("--rows and --repeats must be at least 1")
     sources = [arguments.source] if arguments.source else list(SOURCES)
-    measured = [source for source in sources if measure_and_report(source, arguments)]
-    if not measured:
+    measured = [measure_and_report(s, w, arguments) for w in arguments.workload for s in sources]
+    if not any(measured):
         parser.error("--only matches no contender")
 
 

@@ -194,7 +194,8 @@ void changes_put_message(Session *session, const char *prefix, Bytes content, XL
     if (fits)
         return;
     error_set(&error, ERROR_PERMANENT,
-              "The message with prefix \"%.200s\" takes more than the limit of %d bytes. Leave it "
+              "The message with prefix \"%.200s\" does not fit a transform, or takes more than the "
+              "limit of %d bytes. Leave it "
               "out with message.prefix.exclude.list.",
               prefix, CHANGE_SIZE_MAX);
     session_fail(session, &error, position);

@@ -94,7 +94,9 @@ class Experiment:
         for form in forms:
             relay = Relay(self._source.program, self._rowcast_config(form, registry_url))
             self._relays[form] = self._cleanup.enter_context(relay)
-        self.deliver_rowcast()
+        # Made-up DDL is compared only in the cases that name a snapshot.mode.
+        wanted = "snapshot.mode" in self.case.config
+        self.deliver_rowcast(*(() if wanted else ("--set", "include.schema.changes=false")))
 
     def make_changes(self) -> None:
         for number, step in enumerate(self.case.steps):
@@ -123,9 +125,10 @@ class Experiment:
         records = [renamed(record, old, new) for record in self._emitted]
         return list(map(without_schemas, records)) if form is Format.JSON else records
 
-    def deliver_rowcast(self) -> None:
+    def deliver_rowcast(self, *arguments: str) -> None:
         """Where it can, Rowcast reads only at the end, when the catalog has moved on."""
-        for process in [relay.launch("--until-caught-up") for relay in self._relays.values()]:
+        relays = self._relays.values()
+        for process in [relay.launch("--until-caught-up", *arguments) for relay in relays]:
             process.succeed()
 
     def _last_marker_has_ended(self) -> bool:
@@ -159,7 +162,7 @@ class Experiment:
     def _emitted(self) -> list[Record]:
         records = read_raw(self._kafka, _ASIDE + self._stem)
         if "snapshot.mode" not in self.case.config:
-            # Debezium's start describes the existing tables in made-up DDL, even with no_data.
+            # The made-up DDL, which start_rowcast leaves out too.
             records = list(itertools.filterfalse(is_from_snapshot, records))
         return [replace(record, topic=record.topic.removeprefix(_ASIDE)) for record in records]
 

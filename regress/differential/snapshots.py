@@ -33,3 +33,4 @@ ONLY_CAPTURED_DDL = replace(
         "schema.history.internal.store.only.captured.tables.ddl": True,
     },
 )
+NO_DATA = replace(SNAPSHOT, name="no_data", config={"snapshot.mode": "no_data"})

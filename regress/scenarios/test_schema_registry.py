@@ -154,22 +154,20 @@ def test_a_registry_that_has_lost_the_keys_schema_stops_the_run(source, kafka, a
     assert count_records(kafka, name) == 2
 
 
-@pytest.mark.parametrize(("allowed", "id_count"), [("", 1), (".*", 2)])
-def test_tables_that_share_a_topic_share_an_id_unless_another_is_allowed(
-    source, kafka, avro_relay, name, allowed, id_count
-):
+def test_tables_that_share_a_topic_never_share_an_id(source, kafka, avro_relay, name):
     source.execute("CREATE TABLE spares (id int PRIMARY KEY)")
     avro_relay.config |= {
         "transforms": "merge",
         "transforms.merge.type": "org.apache.kafka.connect.transforms.RegexRouter",
         "transforms.merge.regex": ".*",
         "transforms.merge.replacement": name,
-        "key.converter.allow.new.id.topics": allowed,
     }
     avro_relay.catch_up()
     source.execute("INSERT INTO parts VALUES (1); INSERT INTO spares VALUES (1)")
-    assert ("equal keys count as one" in avro_relay.catch_up().stderr) == (id_count == 1)
-    assert len(set(key_ids(kafka, name))) == id_count
+    for _ in range(2):
+        assert_run_stops(avro_relay, NEEDS_A_PERSON, "Another table's keys", "allow.new.id.topics")
+    avro_relay.catch_up("--set", f"key.converter.allow.new.id.topics={name}")
+    assert len(set(key_ids(kafka, name))) == 2
 
 
 def test_the_run_waits_for_a_registry_that_is_away(source, kafka, avro_relay, own_registry, name):

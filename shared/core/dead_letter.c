@@ -46,6 +46,7 @@ const RecordPlan *dead_letter_plan(TablePlan *usual, const Planner *planner, Rec
     *ARENA_PUSH(&scratch, draft.headers, draft.header_count) = (HeaderDraft){
         "__connect.errors.topic", shape_of_constant(&scratch, &text, cell_of_text(draft.topic))};
     draft.topic = planner->options->dead_letter_topic;
+    draft.key_is_null = draft.key_is_null || !plan_shows_key(usual);
     plan->records[kind] = plan_compile_draft(plan, &scratch, &draft);
     arena_free(&scratch);
     return plan->records[kind];

@@ -72,7 +72,7 @@ static bool give_up(void *context, const Mapping *mapping, const char *reason)
 static const char *describe_key(const Pass *pass)
 {
     RowId row = pass->input.rows[ROW_AFTER] ? ROW_AFTER : ROW_BEFORE;
-    if (!pass->plan->key_text[row] || !pass->input.rows[row])
+    if (!pass->plan->key_text[row] || !pass->input.rows[row] || !plan_shows_key(pass->plan))
         return "";
     ProgramInput input = pass->input;
     input.on_failure = give_up;

@@ -539,7 +539,7 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
     derive_dead_letters(&parser);
     derive_records(&parser);
     derive_snapshot(&parser, &options->snapshot);
-    signal_options_derive(arena, &options->signals);
+    signal_options_derive(arena, &options->signals, options->topic_prefix);
     if (options->notifications.channels & 1U << NOTIFY_BY_SINK && !options->notifications.topic)
         MISTAKE(
             &parser,

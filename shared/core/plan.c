@@ -133,6 +133,14 @@ static bool fit_transforms(TablePlan *plan, Arena *scratch, Error *error)
     return transform_chain_survey(layout, scratch->allocator, is_read, is_shown, error);
 }
 
+bool plan_shows_key(const TablePlan *plan)
+{
+    for (size_t i = 0; i < plan->layout.key_count; i++)
+        if (!plan->column_is_shown[plan->layout.key[i].column])
+            return false;
+    return true;
+}
+
 TablePlan *plan_new_bare(Arena *arena, const Planner *planner, const Table *table)
 {
     TablePlan *plan = ARENA_NEW(arena, TablePlan, 1);

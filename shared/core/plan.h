@@ -73,6 +73,9 @@ Planner planner_new(const Options *options, const Connector *connector, const ch
  * where the options do not fit the table. */
 TablePlan *plan_new(Arena *arena, const Planner *planner, const Table *table, Error *error);
 
+/* False where the transforms hide a part of it. */
+bool plan_shows_key(const TablePlan *plan);
+
 /* For records that belong to no table. `table` has no columns, and names what `source` shows. */
 TablePlan *plan_new_bare(Arena *arena, const Planner *planner, const Table *table);
 

@@ -45,8 +45,10 @@ const char *table_name_unquoted(Arena *arena, const char *name)
     return plain;
 }
 
-void signal_options_derive(Arena *arena, SignalOptions *options)
+void signal_options_derive(Arena *arena, SignalOptions *options, const char *topic_prefix)
 {
+    if (!options->topic)
+        options->topic = arena_format(arena, "%s-signal", topic_prefix ? topic_prefix : "");
     options->tables = text_split_list(arena, options->tables_text ? options->tables_text : "",
                                       &options->table_count);
     for (size_t i = 0; i < options->table_count; i++)

@@ -54,5 +54,5 @@ Properties post_processor_rename(Arena *arena, const Properties *given, Error *e
 /* A table's name as it is typed in a signal or a config, without the quotes around its parts. */
 const char *table_name_unquoted(Arena *arena, const char *name);
 
-void signal_options_derive(Arena *arena, SignalOptions *options);
+void signal_options_derive(Arena *arena, SignalOptions *options, const char *topic_prefix);
 bool signal_options_name_table(const SignalOptions *options, const char *schema, const char *table);

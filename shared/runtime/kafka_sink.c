@@ -64,12 +64,26 @@ static void close_route(void *opened)
     free(route);
 }
 
+/* A row may name its topic, and must not forge a position or a signal. */
+static bool check_not_reserved(const Options *options, const char *topic, Error *error)
+{
+    const SignalOptions *signals = &options->signals;
+    bool is_for_signals =
+        signals_come_by(signals, CHANNEL_KAFKA) && strcmp(topic, signals->topic) == 0;
+    return (!is_for_signals && strcmp(topic, options->kafka.position_topic) != 0) ||
+           FAIL(error, ERROR_PERMANENT,
+                "A record is routed to %s, which is the topic of %s. Route such records elsewhere, "
+                "as RegexRouter can.",
+                topic, is_for_signals ? "signals" : "positions");
+}
+
 static void *open_route(void *context, const Route *route, Error *error)
 {
     KafkaSink *kafka = context;
     char *name = heap_text(route->topic);
     const TopicRule *rule;
-    Topic *topic = topic_rules_find(kafka->rules, name, &rule, error)
+    Topic *topic = check_not_reserved(kafka->options, name, error) &&
+                           topic_rules_find(kafka->rules, name, &rule, error)
                        ? producer_topic(kafka->producer, name, rule, error)
                        : NULL;
     if (!topic) {
@@ -94,6 +108,25 @@ static bool send_entry(KafkaSink *kafka, const char *key, const char *value, siz
                          unacknowledged, error);
 }
 
+/* Under one id, the equal keys of two tables would count as one, and compaction drop a row. */
+static bool check_id_is_own(KafkaSink *kafka, const char *topic, int32_t id, Error *error)
+{
+    const char *prefix = kafka_position_key(&kafka->prefixed, kafka->options->name,
+                                            arena_format(&kafka->prefixed, "key-id/%s/", topic));
+    JSON_FOR_EACH(kafka->loaded, noted)
+        if (strncmp(noted.key, prefix, strlen(prefix)) == 0 &&
+            json_object_get_int(noted.val) == id && kafka->options->key.registry.schema_id < 0)
+            return FAIL(error, ERROR_PERMANENT,
+                        "Another table's keys in the topic %s have the same fields (%s). To give "
+                        "each table "
+                        "an id of its own, add the topic to key.converter.allow.new.id.topics. If "
+                        "it is one table under "
+                        "a new name, give it that name with SetSchemaMetadata$Key. Then "
+                        "start again, and no change is lost.",
+                        topic, noted.key + strlen(prefix));
+    return true;
+}
+
 /* The id in use is noted beside the position, since others can change or delete its subject. */
 static bool find_key_id(KafkaSink *kafka, const KafkaRoute *route, int32_t *id, Error *error)
 {
@@ -108,6 +141,8 @@ static bool find_key_id(KafkaSink *kafka, const KafkaRoute *route, int32_t *id, 
         return false;
     if (*id == last_id)
         return true;
+    if (!check_id_is_own(kafka, route->topic_name, *id, error))
+        return false;
     json_object_object_add(kafka->loaded, entry, json_object_new_int(*id));
     return send_entry(kafka, entry, arena_format(arena, "%d", *id),
                       &kafka->unacknowledged[kafka->counter_in_use], error);

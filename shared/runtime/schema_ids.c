@@ -351,10 +351,6 @@ static bool choose_among_versions(Search *search, bool may_change)
             *search = with_id(*search, versions.items[i].id);
         }
     }
-    if (best == OF_ANOTHER_TABLE && !may_change)
-        log_line("The keys of topic %s keep schema %d, which is named after another table. If "
-                 "several tables share the topic, their equal keys count as one.",
-                 search->topic, search->fixed_id);
     return best != UNLIKE || versions.count == 0 ||
            refuse_new_key_id(search, versions.items[0].id,
                              schema_difference(scratch, search->schema, versions.items[0].schema));

@@ -46,6 +46,18 @@ OTHER_DEFAULTS = [
         "postgres/test_values.py::test_names_that_avro_forbids_become_legal_and_distinct",
     ),
     _default(
+        "`include.rewritten.rows`",
+        "the values that DDL writes into a PostgreSQL table never arrive",
+        "true",
+        "postgres/test_rewrites.py::test_they_can_be_turned_off",
+    ),
+    _default(
+        "`key.converter.allow.new.id.topics`",
+        "a key's new schema id silently moves rows to other partitions",
+        "none: the run stops",
+        "test_schema_changes.py::test_the_run_stops_only_where_it_must",
+    ),
+    _default(
         "`extended.headers.enabled`",
         "true: four constant headers add to the cost of each record",
         "false",

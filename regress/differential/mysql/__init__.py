@@ -34,6 +34,7 @@ CASES = {
         record_kinds.ON_MYSQL,
         snapshots.SNAPSHOT,
         snapshots.ONLY_CAPTURED_DDL,
+        snapshots.NO_DATA,
         transforms.ON_MYSQL,
     ],
     "mysql_no_gtid": [
