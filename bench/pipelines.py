@@ -33,8 +33,6 @@ _LEVEL_GROUND: Properties = {
     "producer.override.compression.type": "none",
 }
 
-_SNAPSHOT: Properties = {"snapshot.mode": "initial_only", "snapshot.max.threads": 1}
-
 # As in the example that copies tables through a JDBC sink.
 _JDBC_SINK_CHAIN: Properties = {
     "transforms": "unwrap,dashes",
@@ -81,7 +79,10 @@ class Pipelines:
         self._is_snapshot = workload.is_snapshot
         self._selection: Properties = {"table.include.list": table, **(settings or {})}
         if workload.is_snapshot:
-            self._selection |= _SNAPSHOT
+            self._selection |= {
+                "snapshot.mode": "initial_only",
+                "snapshot.max.threads": workload.threads,
+            }
 
     def into_kafka(self, target_ratio: float) -> list[Contender]:
         def contender(tool: str, form: str, *baselines: str) -> Contender:
@@ -116,15 +117,6 @@ class Pipelines:
         return [
             Contender("rowcast-kafka-avro-chain", to_kafka, ("rowcast-kafka-avro",), 1, 1),
             Contender("rowcast-stdout-avro-chain", to_output, ("rowcast-stdout-avro",), 1),
-        ]
-
-    def snapshots(self, floor: Contender) -> list[Contender]:
-        """`floor` is the database's own quickest way to hand the table to a client."""
-        own = self.rowcast_to_standard_output
-        return [
-            floor,
-            Contender("rowcast-stdout-avro", own, (floor.name,), 1 / 1.5),
-            *self.into_kafka(target_ratio=10),
         ]
 
     def rowcast_to_standard_output(self, name: str, settings: Properties | None = None) -> Drain:

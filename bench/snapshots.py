@@ -18,8 +18,9 @@ def contenders(pipelines: Pipelines, workload: Workload, floor: Contender) -> li
     return [
         floor,
         replace(to_standard_output, baselines=(floor.name,), target_ratio=1 / 1.5),
-        # JSON is its quickest format, and even that takes minutes.
+        # Each of these takes minutes.
         _once_warm(kafka["debezium-kafka-json"]),
+        _once_warm(kafka["debezium-kafka-avro"]),
         kafka["rowcast-kafka-json"],
         kafka["rowcast-kafka-avro"],
     ]

@@ -223,12 +223,13 @@ static rd_kafka_resp_err_t try_to_send(Producer *producer, Topic *topic, int32_t
     for (Bytes name, text; pairs_take(&pairs, &name, &text);)
         rd_kafka_header_add(headers, name.data, (ssize_t)name.length, text.data,
                             (ssize_t)text.length);
-    rd_kafka_resp_err_t code = rd_kafka_producev(
-        producer->client, RD_KAFKA_V_RKT(topic->handle), RD_KAFKA_V_PARTITION(partition),
-        RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
-        RD_KAFKA_V_KEY(record->key.data, record->key.length),
-        RD_KAFKA_V_VALUE((void *)record->value.data, record->value.length),
-        RD_KAFKA_V_HEADERS(headers), RD_KAFKA_V_OPAQUE(unacknowledged), RD_KAFKA_V_END);
+    rd_kafka_resp_err_t code =
+        rd_kafka_producev(producer->client, RD_KAFKA_V_RKT(topic->handle),
+                          RD_KAFKA_V_PARTITION(partition), RD_KAFKA_V_MSGFLAGS(RD_KAFKA_MSG_F_COPY),
+                          RD_KAFKA_V_KEY(record->key.data, record->key.length),
+                          RD_KAFKA_V_VALUE((void *)record->value.data, record->value.length),
+                          RD_KAFKA_V_TIMESTAMP(record->timestamp), RD_KAFKA_V_HEADERS(headers),
+                          RD_KAFKA_V_OPAQUE(unacknowledged), RD_KAFKA_V_END);
     if (code)
         rd_kafka_headers_destroy(headers);
     return code;
@@ -254,7 +255,8 @@ bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Re
 {
     /* A record that may be refused for its size goes alone, or those held with it would pass it. */
     size_t size = record->key.length + record->value.length + record->headers.encoded.length;
-    bool goes_alone = record->headers.count > 0 || (int64_t)size > topic->batch_size ||
+    bool goes_alone = record->headers.count > 0 || record->timestamp ||
+                      (int64_t)size > topic->batch_size ||
                       (int64_t)size + BATCH_OVERHEAD > producer->options->max_request_size;
     if ((goes_alone || producer->held_count == HELD_MAX || producer->held_topic != topic ||
          producer->held_partition != partition) &&
