@@ -21,6 +21,8 @@ PLUGIN_MAKE = $(MAKE) -C $(PLUGIN_BUILD) -f $(CURDIR)/pg_decoder/plugin/Makefile
 CACHE = $(shell regress/install.sh --print-cache)
 VENV = $(CACHE)/venv/bin
 PYTHON = PYTHONPATH=regress $(VENV)/python
+QUICK_TESTS = $(PYTHON) -m pytest -m 'not long'
+SECOND_HALF = regress/scenarios/mysql regress/scenarios/postgres
 QUICKLY = $(MAKE) -s -j$(shell nproc)
 
 SHARED = $(wildcard shared/*/*.c)
@@ -35,7 +37,7 @@ KAFKA_EXAMPLES = $(addprefix example-,jdbc-sink flink-sql instead-of-polling out
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 .PHONY: all plugin install clean demo demo-kafka bench docs format lint lint-c
-.PHONY: test test-builds test-unit run-unit-tests test-scenarios test-long
+.PHONY: test test-builds test-unit run-unit-tests test-scenarios test-first-half test-second-half test-long
 .PHONY: example-recvlogical-jq $(KAFKA_EXAMPLES)
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -138,8 +140,19 @@ $(BUILD)/unit/%: $(call objects,regress/unit/%.c $(UNIT_SUPPORT) $(filter-out %/
 run-unit-tests: $(patsubst regress/%.c,$(BUILD)/%,$(UNIT_TESTS))
 	@for program in $^; do echo $$program; $$program || exit 1; done
 
+# Tests wait for servers much of the time, so two halves run side by side, each with its own.
 test-scenarios: test-builds
-	$(PYTHON) -m pytest -m 'not long' $(PYTEST_ARGS)
+ifdef PYTEST_ARGS
+	$(QUICK_TESTS) $(PYTEST_ARGS)
+else
+	@+$(MAKE) -j2 --output-sync=target test-first-half test-second-half
+endif
+
+test-first-half:
+	$(QUICK_TESTS) $(addprefix --ignore=,$(SECOND_HALF))
+
+test-second-half:
+	$(QUICK_TESTS) $(SECOND_HALF)
 
 test-long:
 	@regress/install.sh test jdbc-sink flink
