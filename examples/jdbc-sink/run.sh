@@ -46,23 +46,31 @@ await_copy() {
 	exit 1
 }
 
+start_sink() {
+	jq --slurp 'add | map_values(gsub("[$]{env:(?<name>[^}]+)}"; env[.name]))' \
+		sink.json "sink-$1.json" |
+		connect "/$1/config" --request PUT --json @- --output /dev/null
+}
+
+# The sinks take turns: side by side in one worker, they mix up each other's names of types.
 await_copies() {
 	heading "The source"
 	mysql_rows shop.orders | tee "$scratch/source"
+	start_sink mysql
 	for form; do
 		await_copy "MySQL's copy, from $form" mysql_rows "replica.\`$form-shop-orders\`"
+	done
+	connect /mysql --request DELETE
+	start_sink postgres
+	for form; do
 		await_copy "PostgreSQL's copy, from $form" postgres_rows "\"$form-shop-orders\""
 	done
+	connect /postgres --request DELETE
 }
 
 heading "Sending the rows that exist, from a server in $(mysql_client -Ne 'SELECT @@system_time_zone')"
 mysql_client <tables.sql
 catch_up
-for target in mysql postgres; do
-	jq --slurp 'add | map_values(gsub("[$]{env:(?<name>[^}]+)}"; env[.name]))' \
-		sink.json "sink-$target.json" |
-		connect "/$target/config" --request PUT --json @- --output /dev/null
-done
 
 heading "Changing some rows"
 cat changes.sql
