@@ -11,6 +11,7 @@ usage() {
 		  bench  all of the above, and MySQL 8.4 if micromamba is there
 		  test   all of the above, test tools, and PostgreSQL 18 and MySQL 9 likewise
 		  jdbc-sink, flink  kafka, and that consumer's jars, for the examples and the long tests
+		  fuzz   build, clang with libFuzzer, and Valgrind
 		  lint   the formatters and the checkers
 	END
 	exit 2
@@ -152,6 +153,11 @@ install_test() {
 	conda_install mysql9 "mysql-server=9 mysql-client=9"
 }
 
+install_fuzz() {
+	install_build
+	apt_install clang libclang-rt-dev valgrind
+}
+
 install_lint() {
 	install_build # clang-tidy reads the libraries' headers
 	apt_install clang-format clang-tidy shellcheck libcmocka-dev
@@ -169,6 +175,7 @@ for group; do
 	bench) install_bench ;;
 	test) install_test ;;
 	jdbc-sink | flink) install_consumer "$group" ;;
+	fuzz) install_fuzz ;;
 	lint) install_lint ;;
 	*) usage ;;
 	esac

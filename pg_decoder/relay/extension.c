@@ -6,23 +6,35 @@
 
 #include <stdlib.h>
 
-bool extension_ensure(PGconn *connection, int version, Error *error)
+/* 0 if it is absent, -1 on failure. */
+static long find_version(PGconn *connection, Error *error)
 {
     PGresult *found = connection_query(
         connection, "look for the extension",
         "SELECT extversion FROM pg_extension WHERE extname = '" PLUGIN_NAME "'", error);
-    long present = PQntuples(found) > 0 ? strtol(PQgetvalue(found, 0, 0), NULL, 10) : 0;
-    bool asked = found != NULL;
+    long present = !found                 ? -1
+                   : PQntuples(found) > 0 ? strtol(PQgetvalue(found, 0, 0), NULL, 10)
+                                          : 0;
     PQclear(found);
-    if (present >= version || !asked)
-        return asked;
+    return present;
+}
+
+bool extension_ensure(PGconn *connection, int version, Error *error)
+{
+    long present = find_version(connection, error);
+    if (present >= version || present < 0)
+        return present >= 0;
+    Error failure = {0};
+    /* The statement also fails where another connector has just got there first. */
     if (connection_execute(connection,
                            present ? "update the extension that reads tables"
                                    : "create the extension that reads snapshots",
                            present ? "ALTER EXTENSION " PLUGIN_NAME " UPDATE"
                                    : "CREATE EXTENSION IF NOT EXISTS " PLUGIN_NAME,
-                           error))
+                           &failure) ||
+        find_version(connection, &(Error){0}) >= version)
         return true;
+    *error = failure;
     error_add(error, error->kind,
               "Install it on the database server with \"make install\", and have %s%s.",
               present ? "its owner run ALTER EXTENSION " PLUGIN_NAME " UPDATE"

@@ -359,3 +359,16 @@ def test_initial_only_between_two_runs_loses_no_delete(database, relay, tmp_path
     relay.config["snapshot.include.collection.list"] = "none"
     catch_up(relay, "--set", "snapshot.mode=initial_only")
     assert operations(catch_up(relay)) == ["d", "tombstone"]
+
+
+def test_two_connectors_may_create_the_extension_at_once(database, relay):
+    database.execute("CREATE TABLE boats (id int PRIMARY KEY); INSERT INTO boats VALUES (1)")
+    with database.connect() as other, other.transaction():
+        other.execute("CREATE EXTENSION rowcast")
+        run = relay.launch(
+            *("--until-caught-up", "--output", "-", "--format", "json"),
+            *("--set", "snapshot.mode=initial"),
+        )
+        waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'transactionid'"
+        run.wait_until(lambda: database.value(waiting), "it to wait for the other one")
+    assert run.succeed().stdout.count(b'"op":"r"') == 1
