@@ -36,9 +36,12 @@ void buffer_grow(ByteBuffer *buffer, size_t room);
  * the caller wrote there. */
 static inline char *buffer_reserve(ByteBuffer *buffer, size_t room)
 {
-    if (room >= buffer->capacity - buffer->length)
+    if (room + POISONED_GAP >= buffer->capacity - buffer->length)
         buffer_grow(buffer, room);
-    return buffer->data + buffer->length;
+    char *end = buffer->data + buffer->length;
+    POISON(end, room + POISONED_GAP);
+    UNPOISON(end, room);
+    return end;
 }
 
 static inline void buffer_end_at(ByteBuffer *buffer, const char *end)

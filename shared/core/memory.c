@@ -26,6 +26,7 @@ void arena_grow(Arena *arena, size_t size)
     arena->chunks = chunk;
     arena->next = chunk->data;
     arena->left = chunk_size;
+    POISON(arena->next, arena->left);
 }
 
 void *arena_take_zeroed(Arena *arena, size_t size)
@@ -99,6 +100,7 @@ void arena_reset(Arena *arena)
     newest->older = NULL;
     arena->next = newest->data;
     arena->left = newest->size;
+    POISON(arena->next, arena->left);
 }
 
 void arena_free(Arena *arena)

@@ -2,6 +2,8 @@
  * frame of ours and only the server's memory contexts would notice. */
 #pragma once
 
+#include "core/poison.h"
+
 #include <stddef.h>
 
 /* resize() never returns NULL: a host that runs out of memory leaves by its own means. */
@@ -24,12 +26,13 @@ void arena_grow(Arena *arena, size_t size);
 /* Uninitialized, and aligned for any of our types. */
 static inline void *arena_take(Arena *arena, size_t size)
 {
-    size = (size | 7) + 1;
-    if (size > arena->left)
-        arena_grow(arena, size);
+    size_t taken = (size | 7) + 1 + POISONED_GAP;
+    if (taken > arena->left)
+        arena_grow(arena, taken);
     void *block = arena->next;
-    arena->next += size;
-    arena->left -= size;
+    arena->next += taken;
+    arena->left -= taken;
+    UNPOISON(block, size);
     return block;
 }
 
