@@ -3,6 +3,7 @@
 #include "runtime/avro_reader.h"
 
 #include "core/avro_writer.h"
+#include "runtime/avro_bounds.h"
 #include "runtime/json.h"
 #include "runtime/system.h"
 
@@ -15,6 +16,7 @@ enum { SCHEMA_DEPTH_MAX = 32, SCHEMA_NODES_MAX = 100000 };
 struct AvroReader {
     Arena arena;
     const Schema *schema;
+    avro_schema_t structure;
     avro_value_iface_t *class;
     avro_value_t value;
     avro_reader_t input;
@@ -175,8 +177,8 @@ AvroReader *avro_reader_new(Bytes schema_text, Error *error)
         return NULL;
     }
     reader->schema = schema;
+    reader->structure = structure;
     reader->class = avro_generic_class_from_schema(structure);
-    avro_schema_decref(structure);
     avro_generic_value_new(reader->class, &reader->value);
     reader->input = avro_reader_memory("", 0);
     return reader;
@@ -190,6 +192,7 @@ void avro_reader_delete(AvroReader *reader)
         avro_reader_free(reader->input);
         avro_value_decref(&reader->value);
         avro_value_iface_decref(reader->class);
+        avro_schema_decref(reader->structure);
     }
     arena_free(&reader->arena);
     free(reader);
@@ -293,6 +296,8 @@ bool avro_reader_decode(AvroReader *reader, Bytes datum, Arena *scratch, Cell *v
     *value = cell_of_bytes(datum);
     if (avro_is_raw(reader->schema))
         return true;
+    if (!avro_take_datum(&(Bytes){datum.data, datum.length}, reader->structure))
+        return FAIL(error, ERROR_PERMANENT, "A record does not fit its schema.");
     avro_reader_memory_set_source(reader->input, datum.data, (int64_t)datum.length);
     if (avro_value_read(reader->input, &reader->value) ||
         to_cell(reader->schema, reader->value, value, scratch))
