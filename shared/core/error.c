@@ -35,3 +35,9 @@ void error_add(Error *error, ErrorKind kind, const char *format, ...)
     va_end(arguments);
     error->kind = kind;
 }
+
+bool error_is_full(const Error *error)
+{
+    /* A cut falls between characters. */
+    return error->kind != ERROR_NONE && strlen(error->message) + 4 >= sizeof error->message;
+}

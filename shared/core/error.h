@@ -23,5 +23,8 @@ void error_set(Error *error, ErrorKind kind, const char *format, ...)
 void error_add(Error *error, ErrorKind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* No further line would show, so a costly one need not be worked out. */
+bool error_is_full(const Error *error);
+
 /* For `return FAIL(error, kind, …);` */
 #define FAIL(...) (error_set(__VA_ARGS__), false)

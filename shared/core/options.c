@@ -5,6 +5,7 @@
 #include "core/option_table.h"
 #include "core/utf8.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,9 +26,11 @@ static const OptionSpec *find_spec(OptionScope scope, const char *name)
 {
     const OptionSpec *best = NULL;
     for (const OptionSpec *spec = OPTION_SPECS; spec < OPTION_SPECS + OPTION_SPEC_COUNT; spec++) {
+        if (tolower((unsigned char)*name) != *spec->name || spec->kind == OPTION_HEADING ||
+            !option_applies(spec->flags, scope))
+            continue;
         size_t stem = strcspn(spec->name, "*");
-        if (spec->kind == OPTION_HEADING || !option_applies(spec->flags, scope) ||
-            strncasecmp(name, spec->name, stem) != 0)
+        if (strncasecmp(name, spec->name, stem) != 0)
             continue;
         if (spec->name[stem] == '\0' && name[stem] == '\0')
             return spec;
@@ -39,6 +42,8 @@ static const OptionSpec *find_spec(OptionScope scope, const char *name)
 
 static void refuse_unknown(Parser *parser, const char *name)
 {
+    if (error_is_full(parser->error))
+        return;
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     for (size_t i = 0; i < OPTION_SPEC_COUNT; i++) {
