@@ -30,8 +30,8 @@ RELAY = $(wildcard pg_decoder/relay/*.c)
 SIDECAR = $(wildcard mysql_sidecar/*.c)
 UNIT_TESTS = $(wildcard regress/unit/test_*.c)
 UNIT_SUPPORT = $(filter-out $(UNIT_TESTS),$(wildcard regress/unit/*.c))
-ALL_C = $(SHARED) $(RELAY) $(SIDECAR) $(wildcard pg_decoder/plugin/*.c regress/unit/*.c)
-HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h mysql_sidecar/*.h regress/unit/*.h)
+ALL_C = $(SHARED) $(RELAY) $(SIDECAR) $(wildcard pg_decoder/plugin/*.c regress/unit/*.c regress/fuzz/*.c)
+HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h mysql_sidecar/*.h regress/*/*.h)
 SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh examples/*/*.sh)
 KAFKA_EXAMPLES = $(addprefix example-,jdbc-sink flink-sql instead-of-polling outbox)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
@@ -158,6 +158,8 @@ test-long:
 	@regress/install.sh test jdbc-sink flink
 	@$(MAKE) test-builds
 	$(PYTHON) -m pytest -m long $(PYTEST_ARGS)
+
+include regress/fuzz/fuzz.mk
 
 # Checking
 

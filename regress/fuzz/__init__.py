@@ -1,0 +1,1 @@
+"""Seeds for the fuzz targets."""

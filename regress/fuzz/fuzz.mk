@@ -1,0 +1,34 @@
+# libFuzzer on the parsers, and the plugin under the sanitizers.
+FUZZ_SECONDS ?= 1200
+FUZZ_TARGETS ?= $(patsubst regress/fuzz/fuzz_%.c,%,$(wildcard regress/fuzz/fuzz_*.c))
+FUZZ_BUILD = $(BUILD)/fuzz
+# An empty list is a null pointer and a count of 0, and clang takes their sum for an overflow.
+FUZZ_FLAGS = $(SANITIZERS) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-link \
+	-fsanitize-coverage-ignorelist=regress/fuzz/unguided.txt
+FUZZ_LIMITS = -max_len=16384 -timeout=60 -rss_limit_mb=2048 -malloc_limit_mb=256
+
+.PHONY: fuzz fuzz-programs
+
+fuzz: $(addprefix fuzz-,$(FUZZ_TARGETS))
+
+fuzz-programs:
+	@regress/install.sh fuzz
+	@+$(QUICKLY) $(addprefix $(FUZZ_BUILD)/fuzz_,$(FUZZ_TARGETS)) BUILD=$(FUZZ_BUILD) CC=clang \
+		CFLAGS='$(FUZZ_FLAGS)'
+
+# These come first, so that their stand-ins for a server or a file replace the real functions.
+$(BUILD)/fuzz_%: $(call objects,regress/fuzz/fuzz_%.c regress/fuzz/support.c regress/fuzz/stand_in_server.c \
+		$(filter-out %/main.c,$(SIDECAR)) $(SHARED))
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -Wl,--allow-multiple-definition -o $@ $^ $(SIDECAR_LIBS)
+
+$(FUZZ_BUILD)/seeds:
+	@regress/install.sh test
+	@+$(QUICKLY) all
+	$(PYTHON) -m fuzz.seeds $@
+
+# The corpus stays, so each run goes on from the last.
+fuzz-%: fuzz-programs | $(FUZZ_BUILD)/seeds
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	$(FUZZ_BUILD)/fuzz_$* $(FUZZ_LIMITS) -max_total_time=$(FUZZ_SECONDS) -close_fd_mask=3 \
+		-print_final_stats=1 -dict=$(FUZZ_BUILD)/seeds/$*.dict -artifact_prefix=$(FUZZ_BUILD)/$*- \
+		$(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/seeds/$*
