@@ -6,6 +6,7 @@
 #include "unreadable.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -79,6 +80,17 @@ static void advance(Assembler *assembler)
     const LogPoint *resume = assembler->prepared ? &assembler->prepared->before : &assembler->read;
     if (position->by_gtid || dump_can_start_at(resume->place.offset))
         log_point_copy(&position->resume, resume);
+}
+
+GroupId assembler_group_id(const Assembler *assembler)
+{
+    GroupId id;
+    if (assembler->position.by_gtid && assembler->start.has_gtid)
+        gtid_format(&assembler->start.gtid, assembler->origins.is_mariadb, id.text);
+    else
+        snprintf(id.text, sizeof id.text, "%s:%" PRIu64, assembler->next.file,
+                 assembler->next.offset);
+    return id;
 }
 
 void assembler_finish(Assembler *assembler)

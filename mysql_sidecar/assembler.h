@@ -80,5 +80,12 @@ void assembler_free(Assembler *assembler);
  * assembler_finish() before the next event. */
 bool assembler_take(Assembler *assembler, const Event *event, const LogPlace *next, Error *error);
 
+typedef struct GroupId {
+    char text[LOG_NAME_SIZE + GTID_TEXT_MAX];
+} GroupId;
+
+/* Names the committed group in a way that every server with these GTIDs agrees on. */
+GroupId assembler_group_id(const Assembler *assembler);
+
 /* Moves the position past the committed group. */
 void assembler_finish(Assembler *assembler);

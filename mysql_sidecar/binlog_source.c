@@ -70,6 +70,7 @@ static void accept_message(Source *source)
 {
     Session *session = &((BinlogSource *)source)->session;
     binlog_position_copy(&session->accepted, &session->assembler.position);
+    group_progress_accept(&session->decoder.progress);
     if (session->accepted_descriptions == session->descriptions.version)
         return;
     json_object_put(session->accepted_parts);
@@ -136,7 +137,7 @@ static bool survey(Server *server, const Options *options, Error *error)
            blind_spots_warn_of_cascades(server, options, error);
 }
 
-static void set_up_decoding(BinlogSource *binlog)
+static void set_up_decoding(BinlogSource *binlog, json_object *stored)
 {
     Session *session = &binlog->session;
     const char *class = binlog->options->connector_class;
@@ -158,9 +159,20 @@ static void set_up_decoding(BinlogSource *binlog)
         .row_arena.allocator = HEAP,
         .query_arena.allocator = HEAP,
     };
+    group_progress_load(&session->decoder.progress, &session->assembler,
+                        *session->accepted.delivered.place.file ? stored : NULL);
     session->message.allocator = HEAP;
     assembler_init(&session->assembler, binlog->options, &session->tables, &session->accepted);
     accept_message(&binlog->source);
+}
+
+static Claim claim(Source *source, int *socket, Error *error)
+{
+    BinlogSource *binlog = (BinlogSource *)source;
+    Server *server = &binlog->session.server;
+    Claim claimed = server_claim(server, binlog->options, error);
+    *socket = claimed == CLAIM_GRANTED ? client_socket(server->client) : -1;
+    return claimed;
 }
 
 static bool connect_source(Source *source, json_object *stored, Error *error)
@@ -187,7 +199,7 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
         *error = cause;
         return false;
     }
-    set_up_decoding(binlog);
+    set_up_decoding(binlog, stored);
     return true;
 }
 
@@ -422,10 +434,17 @@ static json_object *current_position(Source *source)
         is_fresh(source) ? json_object_new_object() : binlog_position_to_json(&session->accepted);
     if (is_fresh(source))
         json_object_object_add(position, NO_START, json_object_new_boolean(true));
+    group_progress_store(&session->decoder.progress, position);
     if (session->owes_preface)
         json_object_object_add(position, OWES_PREFACE, json_object_new_boolean(true));
     json_object_object_add(position, "parts", json_object_get(session->accepted_parts));
     return position;
+}
+
+static bool reach_exact_point(Source *source)
+{
+    const Session *session = &((BinlogSource *)source)->session;
+    return !session->owes_preface || !session->has_greeted;
 }
 
 /* A server keeps its binlog for a set time, whatever its readers have. */
@@ -471,12 +490,22 @@ static bool execute(Source *source, const char *statement, Error *error)
     return user_connection_execute(&((BinlogSource *)source)->user_connection, statement, error);
 }
 
+const Link BINLOG_LINK = {claim, keep_alive, execute};
+
 Source *binlog_source_create(Arena *arena, const Options *options, bool until_caught_up)
 {
     BinlogSource *binlog = ARENA_NEW(arena, BinlogSource, 1);
-    binlog->source = (Source){connect_source,   start,   read_message, accept_message,
-                              current_position, confirm, keep_alive,   descriptor,
-                              disconnect,       execute, NULL,         NULL};
+    binlog->source = (Source){connect_source,
+                              start,
+                              read_message,
+                              accept_message,
+                              current_position,
+                              confirm,
+                              reach_exact_point,
+                              descriptor,
+                              disconnect,
+                              NULL,
+                              NULL};
     client_prepare(&options->database);
     binlog->options = options;
     binlog->user_connection.options = &options->database;

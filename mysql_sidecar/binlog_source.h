@@ -5,5 +5,6 @@
 
 Source *binlog_source_create(Arena *arena, const Options *options, bool until_caught_up);
 
+extern const Link BINLOG_LINK;
 extern const Snapshotter BINLOG_SNAPSHOTTER;
 extern const Chunker BINLOG_CHUNKER;

@@ -176,7 +176,7 @@ MYSQL *client_open(const DatabaseOptions *options, Error *error)
     return client_open_waiting(options, options->silence_timeout_ms, error);
 }
 
-static int socket_of(MYSQL *client)
+int client_socket(MYSQL *client)
 {
 #ifdef WITH_MARIADB_CONNECTOR
     return mysql_get_socket(client);
@@ -187,12 +187,12 @@ static int socket_of(MYSQL *client)
 
 int client_duplicate_socket(MYSQL *client)
 {
-    return dup(socket_of(client));
+    return dup(client_socket(client));
 }
 
 void client_hang_up(MYSQL *client)
 {
-    shutdown(socket_of(client), SHUT_RDWR);
+    shutdown(client_socket(client), SHUT_RDWR);
 }
 
 bool client_is_mariadb(MYSQL *client)

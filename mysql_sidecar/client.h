@@ -23,6 +23,8 @@ MYSQL *client_open_plain(const DatabaseOptions *options, int64_t answer_millis, 
 
 bool client_is_mariadb(MYSQL *client);
 
+int client_socket(MYSQL *client);
+
 /* For another thread to shut down. The library closes its own when the connection is lost. */
 int client_duplicate_socket(MYSQL *client);
 

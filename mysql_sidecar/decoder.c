@@ -16,6 +16,7 @@ void decoder_begin(Decoder *decoder, Group *group, const LogPlace *end)
     decoder->rows.rest.length = 0;
     decoder->transaction = (Bytes){NULL, 0};
     source_block_begin(&decoder->source, group, decoder->is_mariadb);
+    group_progress_begin(&decoder->progress);
 }
 
 void decoder_free(Decoder *decoder)
@@ -24,6 +25,7 @@ void decoder_free(Decoder *decoder)
     arena_free(&decoder->row_arena);
     arena_free(&decoder->query_arena);
     reselector_close(&decoder->reselector);
+    group_progress_free(&decoder->progress);
 }
 
 static bool give_up_rows(Decoder *decoder, const char *what, Error *error)
@@ -69,6 +71,7 @@ static bool put_row(Decoder *decoder, ByteBuffer *out, Error *error)
                      .source = decoder->source.cells,
                      .transaction = decoder->transaction};
     size_t unread = decoder->rows.rest.length;
+    size_t start = out->length;
     arena_reset(&decoder->row_arena);
     if (change.operation != OPERATION_CREATE) {
         table_version_read(version, &decoder->before, &decoder->rows, &decoder->row_arena);
@@ -87,6 +90,7 @@ static bool put_row(Decoder *decoder, ByteBuffer *out, Error *error)
         return false;
     if (plan->carries_signals)
         signal_table_put(plan, &change, out);
+    group_progress_count(&decoder->progress, decoder->row_count, out, start);
     decoder->source.cells[SOURCE_ROW].integer++;
     return true;
 }
@@ -102,7 +106,13 @@ static bool take_statement(Decoder *decoder, const Event *event, ByteBuffer *out
                                &decoder->event_arena, &statement, error))
         return false;
     statement.moves_rows = statement.moves_rows && !decoder->group->is_foreign;
-    return statement_apply(&context, &statement, error);
+    size_t start = out->length;
+    if (!statement_apply(&context, &statement, error)) {
+        frames_keep_routes(out, start);
+        return false;
+    }
+    group_progress_count(&decoder->progress, &decoder->progress.statements, out, start);
+    return true;
 }
 
 /* A binary literal need not be valid text. */
@@ -143,6 +153,8 @@ static bool take_event(Decoder *decoder, const SpooledEvent *spooled, ByteBuffer
     source_block_move_to(&decoder->source, event, decoder->tables->encoder);
     if (!table || !rows_kind_of(event->type, &kind))
         return take_statement(decoder, event, out, error);
+    table->rows.name = table->name;
+    decoder->row_count = &table->rows;
     return !table->version || begin_rows(decoder, event, kind, table->version, error);
 }
 
@@ -150,8 +162,11 @@ DecodeResult decoder_continue(Decoder *decoder, ByteBuffer *out, size_t size, Er
 {
     Group *group = decoder->group;
     bool sound = true;
-    if (group->has_bounds && !decoder->transaction.data)
+    if (group->has_bounds && !decoder->transaction.data) {
+        size_t start = out->length;
         put_bound(decoder, notices_put_begin, &group->first, out);
+        group_progress_count(&decoder->progress, &decoder->progress.beginnings, out, start);
+    }
     while (sound && out->length < size) {
         if (decoder->rows.rest.length > 0) {
             if (decoder->stored_descriptions != decoder->tables->descriptions->version)
@@ -165,6 +180,7 @@ DecodeResult decoder_continue(Decoder *decoder, ByteBuffer *out, size_t size, Er
         if (sound && !found) {
             if (group->has_bounds)
                 put_bound(decoder, notices_put_end, &group->last, out);
+            group_progress_finish(&decoder->progress);
             return DECODE_DONE;
         }
         sound = sound && take_event(decoder, &next, out, error);

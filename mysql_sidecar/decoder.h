@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/notices.h"
+#include "group_progress.h"
 #include "reselector.h"
 #include "source_block.h"
 
@@ -12,7 +13,8 @@ typedef enum DecodeResult {
     DECODE_FAILED,
 } DecodeResult;
 
-/* `{.tables, .notices, .reselector, .is_mariadb, and the allocators}` is a new one. */
+/* `{.tables, .notices, .reselector, .is_mariadb, and the allocators}` is a new one, once its
+ * `progress` is loaded. */
 typedef struct Decoder {
     Tables *tables;
     Notices notices;
@@ -23,6 +25,8 @@ typedef struct Decoder {
     Arena row_arena;
     Arena query_arena;
 
+    GroupProgress progress;
+
     Group *group;
     const LogPlace *end; /* of the group */
     SourceBlock source;
@@ -32,6 +36,7 @@ typedef struct Decoder {
     /* The rest of a rows event. */
     Cursor rows;
     TableVersion *version;
+    RowCount *row_count;
     Operation operation;
     Image before;
     Image after;

@@ -14,8 +14,8 @@ static void check_options(const Options *options, Error *error)
 
 int main(int argc, char **argv)
 {
-    static const SourceKind mysql = {"rowcast-mysql", "MySQL or MariaDB",   SCOPE_MYSQL,
-                                     check_options,   binlog_source_create, &BINLOG_SNAPSHOTTER,
-                                     &BINLOG_CHUNKER};
+    static const SourceKind mysql = {"rowcast-mysql",     "MySQL or MariaDB",   SCOPE_MYSQL,
+                                     check_options,       binlog_source_create, &BINLOG_LINK,
+                                     &BINLOG_SNAPSHOTTER, &BINLOG_CHUNKER};
     return command_line_main(&mysql, argc, argv);
 }

@@ -94,34 +94,36 @@ static bool check_settings(Server *server, Arena *arena, Error *error)
     return error->kind == ERROR_NONE && check_replica(server, arena, &settings, error);
 }
 
-/* The server would let a second reader with our id evict us, and both would write meanwhile. */
-static bool take_lock(Server *server, Arena *arena, Error *error)
+static Claim try_lock(Server *server, Arena *arena, const char *name, int seconds, Error *error)
 {
-    int64_t silence_seconds = server->options->silence_timeout_ms / 1000;
-    if (!client_execute(server->client, "set up the session",
-                        arena_format(arena,
-                                     "SET wait_timeout = %" PRId64 ", lock_wait_timeout = %" PRId64,
-                                     silence_seconds, silence_seconds / 2),
-                        error))
-        return false;
-    const char *query = arena_format(arena, "SELECT GET_LOCK('rowcast %" PRIu32 "', %d)",
-                                     server->reader_id, LOCK_WAIT_SECONDS);
-    for (int i = 0; i < LOCK_TRIES; i++) {
-        Rows rows;
-        if (!client_query(server->client, arena, "take the connector's lock", query, &rows, error))
-            return false;
-        if (rows.count > 0 && rows.cells[0][0] && *rows.cells[0][0] == '1')
-            return true;
-    }
-    return FAIL(error, ERROR_TRANSIENT,
-                "The server id %" PRIu32
-                " is in use. Another instance of this connector may be running; if it is another "
-                "connector, give each its own database.server.id.",
-                server->reader_id);
+    Rows rows;
+    if (!client_query(server->client, arena, "take the connector's lock",
+                      arena_format(arena, "SELECT GET_LOCK('rowcast %s', %d)", name, seconds),
+                      &rows, error))
+        return CLAIM_FAILED;
+    return rows.count > 0 && rows.cells[0][0] && *rows.cells[0][0] == '1' ? CLAIM_GRANTED
+                                                                          : CLAIM_REFUSED;
 }
 
-bool server_open(Server *server, const Options *options, Error *error)
+/* The server would let a second reader with our id evict us, and both would write meanwhile. */
+static bool reserve_id(Server *server, Arena *arena, Error *error)
 {
+    Claim claim = CLAIM_REFUSED;
+    for (int i = 0; i < LOCK_TRIES && claim == CLAIM_REFUSED; i++)
+        claim = try_lock(server, arena, arena_format(arena, "%" PRIu32, server->reader_id),
+                         LOCK_WAIT_SECONDS, error);
+    if (claim == CLAIM_REFUSED)
+        error_set(error, ERROR_TRANSIENT,
+                  "The server id %" PRIu32
+                  " is in use by another connector. Give each its own database.server.id.",
+                  server->reader_id);
+    return claim == CLAIM_GRANTED;
+}
+
+static bool log_in(Server *server, const Options *options, Error *error)
+{
+    if (server->client)
+        return true;
     /* Far from the small numbers that people choose. */
     uint32_t derived_id = checksum_of(bytes_of_text(options->name)) >> 2 | UINT32_C(1) << 30;
     *server = (Server){
@@ -129,12 +131,54 @@ bool server_open(Server *server, const Options *options, Error *error)
         .client = client_open(&options->database, error),
         .reader_id =
             options->database.server_id ? (uint32_t)options->database.server_id : derived_id,
+        .last_ping = clock_millis(),
     };
     if (!server->client)
         return false;
     server->is_mariadb = client_is_mariadb(server->client);
+    int64_t silence_seconds = server->options->silence_timeout_ms / 1000;
+    char statement[96];
+    snprintf(statement, sizeof statement,
+             "SET wait_timeout = %" PRId64 ", lock_wait_timeout = %" PRId64, silence_seconds,
+             silence_seconds / 2);
+    return client_execute(server->client, "set up the session", statement, error);
+}
+
+static Claim claim_with(Server *server, Arena *arena, const Options *options, const char *mark,
+                        Error *error)
+{
+    return try_lock(server, arena,
+                    arena_format(arena, "%08" PRIx32 " %08" PRIx32,
+                                 checksum_of(bytes_of_text(options->name)),
+                                 checksum_of(bytes_of_text(mark))),
+                    0, error);
+}
+
+/* Instances of a connector have its name, and the same server id or the same topic of positions. */
+Claim server_claim(Server *server, const Options *options, Error *error)
+{
+    if (!log_in(server, options, error))
+        return CLAIM_FAILED;
     Arena arena = {.allocator = HEAP};
-    bool usable = check_settings(server, &arena, error) && take_lock(server, &arena, error);
+    const KafkaOptions *kafka = &options->kafka;
+    Claim claim = kafka->bootstrap_servers
+                      ? claim_with(server, &arena, options,
+                                   arena_format(&arena, "%s %s", kafka->bootstrap_servers,
+                                                kafka->position_topic),
+                                   error)
+                      : CLAIM_GRANTED;
+    if (claim == CLAIM_GRANTED)
+        claim = claim_with(server, &arena, options,
+                           arena_format(&arena, "%" PRIu32, server->reader_id), error);
+    arena_free(&arena);
+    return claim;
+}
+
+bool server_open(Server *server, const Options *options, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    bool usable = log_in(server, options, error) && check_settings(server, &arena, error) &&
+                  reserve_id(server, &arena, error);
     arena_free(&arena);
     server->last_ping = clock_millis();
     return usable;

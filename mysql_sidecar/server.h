@@ -3,6 +3,7 @@
 
 #include "binlog_position.h"
 #include "client.h"
+#include "runtime/source.h"
 
 typedef struct Server {
     const DatabaseOptions *options;
@@ -18,8 +19,9 @@ typedef struct Server {
     int64_t last_ping;
 } Server;
 
-/* Checks the settings, and takes a lock that keeps a second instance out. Call server_close()
- * whatever the result. */
+/* Both of these connect if need be, from `{0}`. Call server_close() whatever the result. The first
+ * is as in Link; the second checks the settings, and reserves the reader's server id. */
+Claim server_claim(Server *server, const Options *options, Error *error);
 bool server_open(Server *server, const Options *options, Error *error);
 void server_close(Server *server);
 

@@ -6,9 +6,20 @@
 #include "descriptions.h"
 #include "table_version.h"
 
+/* Of one table in one transaction. `{0}` is a new one. */
+typedef struct RowCount {
+    TableName name;
+    uint64_t group_number;
+    int64_t read;
+    int64_t delivered;
+    bool has_moved; /* since the last accept, and so is in the list */
+    struct RowCount *next_moved;
+} RowCount;
+
 typedef struct KnownTable {
     TableName name;
     bool is_captured;
+    RowCount rows;
 
     /* What `version` was made from, in `arena`. */
     Arena arena;

@@ -7,12 +7,17 @@
 /* Properties in Java's syntax. One option, since the server cuts an option's name at 63 bytes. */
 #define PLUGIN_OPTION_CONFIG "config"
 
-/* The frame format version. Asks for frames whatever the format, for failures as frames, and for a
+/* RELAY_PROTOCOL_VERSION. Asks for frames whatever the format, for failures as frames, and for a
  * check of the tables at the start. */
 #define PLUGIN_OPTION_RELAY "relay"
+enum { RELAY_PROTOCOL_VERSION = 2 };
 
 /* The end of the last commit that was delivered, in decimal, so that source.sequence goes on. */
 #define PLUGIN_OPTION_LAST_COMMIT "last.commit"
+
+/* Where a transaction ends, a space, and how many of its changes were delivered, in decimal. Their
+ * records are left out. All changes count, so the number holds under another config. */
+#define PLUGIN_OPTION_UNFINISHED "unfinished"
 
 /* A setting of the session, not an option, since the server logs the options with any error: the
  * salts of the hashing masks in their order, as a list in hex. */
@@ -23,8 +28,9 @@
 enum { PART_HEADER_SIZE = 5 };
 
 /* The server's header of a message has two positions, both 0 unless it ends a transaction. For the
- * relay, the plugin always sets the second to where the transaction ends. */
-enum { DATA_HEADER_SIZE = 1 + 3 * 8, DATA_COMMIT_OFFSET = 1 + 8 };
+ * relay, the plugin always sets the second to where the transaction ends, and puts the number of
+ * its changes so far after the message. */
+enum { DATA_HEADER_SIZE = 1 + 3 * 8, DATA_COMMIT_OFFSET = 1 + 8, DATA_TRAILER_SIZE = 8 };
 
 #define PLUGIN_NAME "rowcast"
 

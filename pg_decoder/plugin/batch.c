@@ -15,10 +15,14 @@ static void send_message(Batch *batch, Bytes message, bool last)
 {
     OutputPluginPrepareWrite(batch->decoding, last);
     StringInfo out = batch->decoding->out;
-    if (batch->options->for_relay && am_walsender && out->len == DATA_HEADER_SIZE)
+    bool is_for_relay = batch->options->for_relay && am_walsender && out->len == DATA_HEADER_SIZE;
+    if (is_for_relay)
         memcpy(out->data + DATA_COMMIT_OFFSET, &(uint64){pg_hton64(batch->transaction_end)},
                sizeof(uint64));
     appendBinaryStringInfo(out, message.data, (int)message.length);
+    if (is_for_relay)
+        appendBinaryStringInfo(out, (const char *)&(uint64){pg_hton64(batch->change_count)},
+                               DATA_TRAILER_SIZE);
     OutputPluginWrite(batch->decoding, last);
 }
 
@@ -70,8 +74,9 @@ void batch_close(Batch *batch)
     size_t added = pending->length - batch->change_start;
     batch->transaction_has_output = batch->transaction_has_output || added > 0;
     if (!batch->options->as_lines) {
-        if (pending->length >= BATCH_SIZE)
-            flush(batch, false);
+        if (batch->transaction_end == batch->options->unfinished_commit &&
+            batch->change_count < batch->options->delivered_changes)
+            frames_keep_routes(pending, batch->change_start);
         return;
     }
     /* Lines have no commit frame, so the newest stay behind to carry the commit's position. */
@@ -81,6 +86,13 @@ void batch_close(Batch *batch)
     send_lines(batch, false);
     memmove(pending->data, pending->data + batch->change_start, added);
     pending->length = added;
+}
+
+void batch_count_change(Batch *batch)
+{
+    batch->change_count++;
+    if (!batch->options->as_lines && batch->pending.length >= BATCH_SIZE)
+        flush(batch, false);
 }
 
 static void put_position(Batch *batch, FrameKind kind, XLogRecPtr position)

@@ -15,6 +15,7 @@ typedef struct Batch {
     ByteBuffer pending;
     size_t change_start;
     XLogRecPtr transaction_end;
+    uint64 change_count; /* in the transaction */
     bool greeted;
     bool transaction_has_output;
 } Batch;
@@ -24,6 +25,9 @@ ByteBuffer *batch_open(Batch *batch);
 
 /* Call once the records are there. */
 void batch_close(Batch *batch);
+
+/* Call after each change of the log. A message holds only whole ones. */
+void batch_count_change(Batch *batch);
 
 /* Tells a reader that is waiting inside a long transaction that decoding goes on. */
 void batch_checkpoint(Batch *batch, XLogRecPtr position);

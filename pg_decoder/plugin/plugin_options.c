@@ -5,17 +5,23 @@
 
 #include "../relay_protocol.h"
 #include "core/digits.h"
-#include "core/frames.h"
 #include "host.h"
 
 static void take_relay(const char *version, PluginOptions *parsed, Error *error)
 {
     parsed->for_relay = true;
-    if (strtol(version, NULL, 10) != FRAME_FORMAT_VERSION)
+    if (strtol(version, NULL, 10) != RELAY_PROTOCOL_VERSION)
         error_add(error, ERROR_CONFIG,
-                  "rowcast-pg asks for frame format %s, and this plugin writes %d. Install the "
+                  "rowcast-pg speaks protocol %s, and this plugin %d. Install the "
                   "same release of both.",
-                  version, FRAME_FORMAT_VERSION);
+                  version, RELAY_PROTOCOL_VERSION);
+}
+
+static void take_unfinished(const char *value, PluginOptions *parsed)
+{
+    char *rest;
+    parsed->unfinished_commit = strtoull(value, &rest, 10);
+    parsed->delivered_changes = strtoull(rest, NULL, 10);
 }
 
 static void take_salts(MaskRules *masks, Arena *arena, Error *error)
@@ -60,6 +66,8 @@ void plugin_options_parse(List *definitions, PluginOptions *parsed, Arena *arena
             take_relay(value, parsed, &error);
         else if (strcmp(name, PLUGIN_OPTION_LAST_COMMIT) == 0)
             parsed->last_commit = strtoull(value, NULL, 10);
+        else if (strcmp(name, PLUGIN_OPTION_UNFINISHED) == 0)
+            take_unfinished(value, parsed);
         else
             properties_add(arena, &properties, (Property){name, value, 0});
     }

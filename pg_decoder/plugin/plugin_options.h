@@ -12,6 +12,8 @@ typedef struct PluginOptions {
     bool for_relay;
     bool as_lines;
     XLogRecPtr last_commit;
+    XLogRecPtr unfinished_commit;
+    uint64 delivered_changes; /* of that transaction */
 } PluginOptions;
 
 /* They come from any role with REPLICATION, so they name no files and expand no variables. */

@@ -50,7 +50,7 @@ static int64 begin_moment(Session *session)
 
 void session_begin(Session *session, const ReorderBufferTXN *txn)
 {
-    session->changes_in_transaction = 0;
+    session->batch.change_count = 0;
     session->is_published = false;
     session->batch.transaction_end = txn ? txn->end_lsn : session->last_commit;
     display_forget_settings();
@@ -102,7 +102,8 @@ void session_place(Session *session, Change *change, XLogRecPtr position)
 /* A long transaction may have nothing to send, and both ends must know that the other is alive. */
 void session_count_change(Session *session, XLogRecPtr position)
 {
-    if (++session->changes_in_transaction % CHANGES_PER_PROGRESS_REPORT != 0)
+    batch_count_change(&session->batch);
+    if (session->batch.change_count % CHANGES_PER_PROGRESS_REPORT != 0)
         return;
     UPDATE_PROGRESS(session->batch.decoding, false);
     int64 now = begin_moment(session);

@@ -20,7 +20,6 @@ typedef struct Session {
     MemoryContext change_context;
 
     XLogRecPtr last_commit;
-    uint64 changes_in_transaction;
     bool is_published; /* pgoutput would have sent this transaction to Debezium */
     int64 checkpoint_due;
 } Session;

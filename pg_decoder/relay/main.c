@@ -16,8 +16,8 @@ static void check_options(const Options *options, Error *error)
 
 int main(int argc, char **argv)
 {
-    static const SourceKind postgresql = {"rowcast-pg",  "PostgreSQL",      SCOPE_POSTGRESQL,
-                                          check_options, wal_source_create, &WAL_SNAPSHOTTER,
-                                          &WAL_CHUNKER};
+    static const SourceKind postgresql = {"rowcast-pg",     "PostgreSQL",      SCOPE_POSTGRESQL,
+                                          check_options,    wal_source_create, &WAL_LINK,
+                                          &WAL_SNAPSHOTTER, &WAL_CHUNKER};
     return command_line_main(&postgresql, argc, argv);
 }

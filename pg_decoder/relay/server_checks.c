@@ -81,7 +81,7 @@ static bool check_history(PGconn *connection, const WalPosition *stored, const S
     if (stored->timeline < state->timeline &&
         !find_fork(connection, state->timeline, stored->timeline, &shared_until, error))
         return false;
-    return stored->lsn <= shared_until ||
+    return (stored->lsn <= shared_until && stored->unfinished_commit <= shared_until) ||
            FAIL(error, ERROR_PERMANENT,
                 "The stored position " LSN_FORMAT " on timeline %" PRIu32
                 " is not in this server's log: it was restored or promoted from an earlier state, "

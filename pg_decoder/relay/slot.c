@@ -1,7 +1,7 @@
 #include "slot.h"
 
 #include "../relay_protocol.h"
-#include "core/frames.h"
+#include "core/checksum.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
@@ -9,6 +9,21 @@
 
 enum { COMMAND_SIZE = 160 };
 #define DUPLICATE_OBJECT "42710"
+
+/* The slot itself keeps others out only once it streams, and a snapshot may have none. */
+Claim slot_claim(PGconn *connection, const Options *options, Error *error)
+{
+    char command[COMMAND_SIZE];
+    snprintf(command, sizeof command, "SELECT pg_try_advisory_lock(%" PRIu32 ", %" PRIu32 ")",
+             checksum_of(bytes_of_text(options->name)) & INT32_MAX,
+             checksum_of(bytes_of_text(options->database.slot_name)) & INT32_MAX);
+    PGresult *result = connection_query(connection, "take the connector's lock", command, error);
+    Claim claim = !result                            ? CLAIM_FAILED
+                  : *PQgetvalue(result, 0, 0) == 't' ? CLAIM_GRANTED
+                                                     : CLAIM_REFUSED;
+    PQclear(result);
+    return claim;
+}
 
 bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start, char *snapshot,
                  bool *is_absent, Error *error)
@@ -63,9 +78,10 @@ static void put_start_command(ByteBuffer *command, const Options *options,
     buffer_format(command,
                   "START_REPLICATION SLOT \"%s\" LOGICAL " LSN_FORMAT " (\"" PLUGIN_OPTION_RELAY
                   "\" '%d', \"" PLUGIN_OPTION_LAST_COMMIT "\" '%" PRIu64
+                  "', \"" PLUGIN_OPTION_UNFINISHED "\" '%" PRIu64 " %" PRIu64
                   "', \"" PLUGIN_OPTION_CONFIG "\" '",
-                  options->database.slot_name, LSN_PARTS(position->lsn), FRAME_FORMAT_VERSION,
-                  position->last_commit);
+                  options->database.slot_name, LSN_PARTS(position->lsn), RELAY_PROTOCOL_VERSION,
+                  position->last_commit, position->unfinished_commit, position->delivered_changes);
     /* Replication commands double a quote and know no backslash escapes, unlike SQL. */
     for (size_t i = 0; i < config.length; i++) {
         if (config.data[i] == '\'')

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "connection.h"
+#include "runtime/source.h"
 #include "wal_position.h"
 
 enum { FIRST_WITH_FAILOVER_SLOTS = 170000 };
@@ -22,3 +23,6 @@ bool slot_drop(PGconn *connection, const char *name, Error *error);
 
 bool slot_start_streaming(PGconn *connection, const Options *options, const WalPosition *position,
                           Error *error);
+
+/* Tries for the lock that only one instance of this connector can have. */
+Claim slot_claim(PGconn *connection, const Options *options, Error *error);

@@ -28,6 +28,11 @@ json_object *wal_position_to_json(const WalPosition *position, const char *datab
     json_object *json = json_object_new_object();
     add_lsn(json, "lsn", position->lsn);
     add_lsn(json, "last_commit", position->last_commit);
+    if (position->unfinished_commit > position->lsn) {
+        add_lsn(json, "unfinished_commit", position->unfinished_commit);
+        json_object_object_add(json, "delivered_changes",
+                               json_object_new_uint64(position->delivered_changes));
+    }
     json_set_text(json, "slot", slot);
     json_set_text(json, "database", database);
     json_set_text(json, "system_id", system_id);
@@ -45,6 +50,8 @@ bool wal_position_from_json(json_object *json, const char *database, const char 
         .timeline = (uint32_t)strtoul(json_member_text(json, "timeline"), NULL, 10),
         .lsn = lsn_parse(json_member_text(json, "lsn")),
         .last_commit = lsn_parse(json_member_text(json, "last_commit")),
+        .unfinished_commit = lsn_parse(json_member_text(json, "unfinished_commit")),
+        .delivered_changes = strtoull(json_member_text(json, "delivered_changes"), NULL, 10),
         .follows_publication =
             json_object_get_boolean(json_object_object_get(json, "follows_publication")) != 0,
     };

@@ -19,7 +19,10 @@ typedef struct WalPosition {
     uint32_t timeline;
     Lsn lsn;         /* every commit before it is delivered; 0 while the slot is being created */
     Lsn last_commit; /* the end of the last one that had output, or 0 */
-    bool follows_publication; /* so that dropping it cannot let out what it hid */
+    Lsn unfinished_commit; /* if it is past `lsn`, the end of a transaction that is partly delivered
+                            */
+    uint64_t delivered_changes; /* of that one */
+    bool follows_publication;   /* so that dropping it cannot let out what it hid */
 } WalPosition;
 
 json_object *wal_position_to_json(const WalPosition *position, const char *database,

@@ -17,7 +17,6 @@
 #include <time.h>
 
 enum {
-
     KEEPALIVE_SIZE = 1 + 2 * 8 + 1,
     STATUS_SIZE = 1 + 4 * 8 + 1,
     SECONDS_FROM_1970_TO_2000 = 946684800,
@@ -47,6 +46,7 @@ typedef struct WalSource {
     char *message;
     Lsn message_commit; /* 0 unless the message ends a transaction */
     Lsn transaction_end;
+    uint64_t change_count; /* of the transaction, to the message's end */
     int64_t status_interval;
     int64_t last_status;
     int64_t last_heard;
@@ -89,6 +89,15 @@ static const char *followed_publication(const WalSource *wal)
     return wal->server.follows_publication ? wal->options->database.publication_name : NULL;
 }
 
+static Claim claim(Source *source, int *socket, Error *error)
+{
+    WalSource *wal = (WalSource *)source;
+    if (!wal->connection && !(wal->connection = connection_open(wal->options, error)))
+        return CLAIM_FAILED;
+    *socket = PQsocket(wal->connection);
+    return slot_claim(wal->connection, wal->options, error);
+}
+
 static bool connect_source(Source *source, json_object *stored, Error *error)
 {
     WalSource *wal = (WalSource *)source;
@@ -96,7 +105,7 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     wal->position = (WalPosition){0};
     if ((stored && !wal_position_from_json(stored, options->dbname, options->slot_name,
                                            &wal->position, error)) ||
-        !(wal->connection = connection_open(wal->options, error)) ||
+        (!wal->connection && !(wal->connection = connection_open(wal->options, error))) ||
         !server_check(wal->connection, wal->options, &wal->position, &wal->server, error) ||
         (wal->until_caught_up && !wal->end && !server_find_end(wal->connection, &wal->end, error)))
         return false;
@@ -294,10 +303,12 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         /* The slot is no longer ours, and a successor may be past what is still on its way. */
         if (wal->hung_up)
             continue;
-        if (wal->message[0] == 'w' && length >= DATA_HEADER_SIZE) {
+        if (wal->message[0] == 'w' && length >= DATA_HEADER_SIZE + DATA_TRAILER_SIZE) {
             wal->message_commit = load_64(wal->message + 1);
             wal->transaction_end = load_64(wal->message + DATA_COMMIT_OFFSET);
-            *message = (Bytes){wal->message + DATA_HEADER_SIZE, (size_t)length - DATA_HEADER_SIZE};
+            *message = (Bytes){wal->message + DATA_HEADER_SIZE,
+                               (size_t)length - DATA_HEADER_SIZE - DATA_TRAILER_SIZE};
+            wal->change_count = load_64(message->data + message->length);
             if (message_is_whole(*message))
                 return !wal->reselector.connection ||
                                reselector_complete(&wal->reselector, message, error)
@@ -328,8 +339,15 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
 static void accept_message(Source *source)
 {
     WalSource *wal = (WalSource *)source;
-    if (wal->message_commit > wal->position.lsn)
-        wal->position.lsn = wal->position.last_commit = wal->message_commit;
+    WalPosition *position = &wal->position;
+    if (wal->message_commit > position->lsn) {
+        position->lsn = position->last_commit = wal->message_commit;
+    } else if (wal->transaction_end > position->unfinished_commit ||
+               (wal->transaction_end == position->unfinished_commit &&
+                wal->change_count > position->delivered_changes)) {
+        position->unfinished_commit = wal->transaction_end;
+        position->delivered_changes = wal->change_count;
+    }
 }
 
 static json_object *current_position(Source *source)
@@ -430,12 +448,14 @@ static bool finish(Source *source, Error *error)
     return dropped;
 }
 
+const Link WAL_LINK = {claim, keep_alive, execute};
+
 Source *wal_source_create(Arena *arena, const Options *options, bool until_caught_up)
 {
     WalSource *wal = ARENA_NEW(arena, WalSource, 1);
     wal->source = (Source){connect_source,   start,   read_message, accept_message,
-                           current_position, confirm, keep_alive,   source_socket,
-                           disconnect,       execute, finish,       NULL};
+                           current_position, confirm, NULL,         source_socket,
+                           disconnect,       finish,  NULL};
     wal->options = wal->reselector.options = options;
     wal->until_caught_up = until_caught_up;
     return &wal->source;

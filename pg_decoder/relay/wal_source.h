@@ -3,6 +3,7 @@
 
 #include "runtime/chunker.h"
 
+extern const Link WAL_LINK;
 extern const Snapshotter WAL_SNAPSHOTTER;
 extern const Chunker WAL_CHUNKER;
 

@@ -199,3 +199,16 @@ bool frame_find(Bytes *in, FrameKind kind, Bytes *before, Bytes *text)
     }
     return false;
 }
+
+void frames_keep_routes(ByteBuffer *frames, size_t start)
+{
+    Bytes rest = {frames->data + start, frames->length - start};
+    Frame frame;
+    frames->length = start;
+    for (const char *from = rest.data; frame_take(&rest, &frame); from = rest.data) {
+        if (frame.kind != FRAME_GREETING && frame.kind != FRAME_ROUTE)
+            continue;
+        memmove(frames->data + frames->length, from, (size_t)(rest.data - from));
+        frames->length += (size_t)(rest.data - from);
+    }
+}

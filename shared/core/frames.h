@@ -103,6 +103,9 @@ bool frame_take(Bytes *in, Frame *frame);
  * If there is none, `in` stays as it is. */
 bool frame_find(Bytes *in, FrameKind kind, Bytes *before, Bytes *text);
 
+/* Of the frames from `start` on, keeps only those that later records rely on. */
+void frames_keep_routes(ByteBuffer *frames, size_t start);
+
 void pairs_put(ByteBuffer *out, Bytes name, Bytes value);
 
 /* False once none is left. */

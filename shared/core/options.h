@@ -117,6 +117,10 @@ typedef struct KafkaOptions {
     int64_t linger_ms;
     int64_t max_request_size;
     int64_t buffer_memory;
+    bool exactly_once;        /* the connector's property */
+    bool worker_exactly_once; /* the worker's */
+    const char *transactional_id;
+    int64_t transaction_timeout_ms;
     bool topic_creation_enable;
     Properties topic_creation;
 } KafkaOptions;
@@ -252,6 +256,9 @@ typedef struct Options {
     int64_t retry_wait_ms;
     int64_t position_interval_ms;
     const char *position_file;
+    const char *output; /* the flag: a folder, "-", or NULL for Kafka */
+    int64_t file_size_max;
+    int64_t file_age_ms;
     DatabaseOptions database;
     KafkaOptions kafka;
 

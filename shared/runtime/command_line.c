@@ -3,13 +3,12 @@
 #include "core/version.h"
 #include "runtime/cat.h"
 #include "runtime/config.h"
+#include "runtime/destination.h"
 #include "runtime/help.h"
-#include "runtime/kafka_sink.h"
 #include "runtime/on_demand.h"
 #include "runtime/postman.h"
 #include "runtime/run.h"
 #include "runtime/snapshot_command.h"
-#include "runtime/stdout_sink.h"
 #include "runtime/stop.h"
 #include "runtime/system.h"
 
@@ -50,24 +49,6 @@ static const struct option FLAGS[] = {
     {0},
 };
 
-static void check_destination(const Invocation *invocation, const Options *options, Error *error)
-{
-    /* Reading moves the position, so where the changes go is never a guess. */
-    if (invocation->output && options->kafka.bootstrap_servers)
-        error_add(error, ERROR_CONFIG,
-                  "There are two destinations: bootstrap.servers and --output. Remove one; --set "
-                  "bootstrap.servers= removes the first.");
-    else if (!invocation->output && !options->kafka.bootstrap_servers)
-        error_add(error, ERROR_CONFIG,
-                  "There is no destination. Set bootstrap.servers, or use --output -.");
-    else if (!invocation->output)
-        kafka_sink_check_options(options, error);
-    else if (strcmp(invocation->output, "-") != 0)
-        error_add(
-            error, ERROR_CONFIG,
-            "--output: not supported yet: files in a folder. Use --output - and redirect it.");
-}
-
 /* Mistakes in the options are only added to `error`, so that others can join the report. */
 static bool load_options(Invocation *invocation, Options *options, Error *error)
 {
@@ -79,6 +60,7 @@ static bool load_options(Invocation *invocation, Options *options, Error *error)
     if (invocation->output && (!format || !*format))
         properties_add(arena, &invocation->properties, (Property){"format", "avro", RANK_FLAG + 1});
     options_parse(arena, &invocation->properties, invocation->kind->scope, options, error);
+    options->output = invocation->output;
     invocation->kind->check_options(options, error);
     postman_check_options(options, error);
     return true;
@@ -102,23 +84,23 @@ static bool execute_run(Invocation *invocation, Error *error)
     Options options;
     if (!load_options(invocation, &options, error))
         return false;
-    TopicRules rules = topic_rules_parse(arena, &options.kafka, error);
-
-    check_destination(invocation, &options, error);
+    destination_check(arena, &options, error);
     if (error->kind != ERROR_NONE)
         return false;
     for (size_t i = 0; i < options.ignored.count; i++)
         log_line("%s has no meaning here: %s.", options.ignored.items[i].name,
                  options.ignored.items[i].value);
 
-    Source *source = invocation->kind->create(arena, &options, invocation->until_caught_up);
-    source = on_demand_source_new(arena, &options, invocation->kind, source);
+    const SourceKind *kind = invocation->kind;
+    Source *stream = kind->create(arena, &options, invocation->until_caught_up);
     stop_watch_signals();
-    Sink *sink = invocation->output ? stdout_sink_open(arena, &options, error)
-                                    : kafka_sink_open(arena, &options, &rules, error);
+    Sink *sink = destination_open(arena, &options, error);
     if (!sink)
         return false;
-    bool done = run_pipeline(&options, source, sink, error);
+    Pipeline pipeline = {&options, kind->link,
+                         stream,   on_demand_source_new(arena, &options, kind, stream),
+                         sink,     .may_stand_by = !invocation->until_caught_up};
+    bool done = run_pipeline(&pipeline, error);
     sink->close(sink);
     return done;
 }

@@ -1,5 +1,6 @@
 #include "runtime/kafka_admin.h"
 
+#include "runtime/kafka_fence.h"
 #include "runtime/system.h"
 
 enum { REQUEST_MILLIS = 5000, RETRY_MILLIS = 20, TOPIC_APPEARS_MILLIS = 15000 };
@@ -15,7 +16,7 @@ static bool is_passing(rd_kafka_resp_err_t code)
     case RD_KAFKA_RESP_ERR_NOT_CONTROLLER:
     case RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE:
     case RD_KAFKA_RESP_ERR_THROTTLING_QUOTA_EXCEEDED:
-        return true;
+        return !kafka_fence_is_shut();
     default:
         return false;
     }

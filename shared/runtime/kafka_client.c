@@ -1,5 +1,6 @@
 #include "runtime/kafka_client.h"
 
+#include "runtime/kafka_fence.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
@@ -52,8 +53,8 @@ static rd_kafka_t *client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf,
     bool valid = true;
     for (size_t i = 0; i < COUNT_OF(shared) + own_count && valid; i++) {
         const Property *setting = i < COUNT_OF(shared) ? &shared[i] : &own[i - COUNT_OF(shared)];
-        valid = rd_kafka_conf_set(conf, setting->name, setting->value, reason, sizeof reason) ==
-                RD_KAFKA_CONF_OK;
+        valid = !setting->value || rd_kafka_conf_set(conf, setting->name, setting->value, reason,
+                                                     sizeof reason) == RD_KAFKA_CONF_OK;
     }
     rd_kafka_conf_set_log_cb(conf, on_log);
     rd_kafka_conf_set_error_cb(conf, on_error);
@@ -66,7 +67,8 @@ static rd_kafka_t *client_new(rd_kafka_type_t type, rd_kafka_conf_t *conf,
 }
 
 rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
-                               DeliveryHandler *on_delivery, void *context, Error *error)
+                               const char *transactional_id, DeliveryHandler *on_delivery,
+                               void *context, Error *error)
 {
     Arena arena = {.allocator = HEAP};
     int64_t queue_size = options->buffer_memory > 2 * options->max_request_size
@@ -75,9 +77,12 @@ rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
     const Property settings[] = {
         {"partitioner", "murmur2_random", 0},
         {"enable.idempotence", "true", 0},
-        /* Without it, the records after a rejected one would still arrive. */
-        {"enable.gapless.guarantee", "true", 0},
-        {"message.timeout.ms", "0", 0},
+        {"transactional.id", transactional_id, 0},
+        {"transaction.timeout.ms",
+         arena_format(&arena, "%" PRId64, options->transaction_timeout_ms), 0},
+        /* Without one or the other, the records after a rejected one would still arrive. */
+        {"enable.gapless.guarantee", transactional_id ? NULL : "true", 0},
+        {"message.timeout.ms", transactional_id ? NULL : "0", 0},
         {"compression.type", options->compression, 0},
         {"linger.ms", arena_format(&arena, "%" PRId64, options->linger_ms), 0},
         {"batch.size", arena_format(&arena, "%" PRId64, batch_size), 0},
@@ -87,6 +92,8 @@ rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_dr_msg_cb(conf, on_delivery);
     rd_kafka_conf_set_opaque(conf, context);
+    if (!transactional_id)
+        kafka_fence_install(conf);
     rd_kafka_t *producer =
         client_new(RD_KAFKA_PRODUCER, conf, options, settings, COUNT_OF(settings), error);
     arena_free(&arena);
@@ -105,8 +112,8 @@ rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, const char *wait_mil
         {"check.crcs", "true", 0},
         {"group.id", group, 0},
     };
-    return client_new(RD_KAFKA_CONSUMER, rd_kafka_conf_new(), options, settings,
-                      COUNT_OF(settings) - !group, error);
+    return client_new(RD_KAFKA_CONSUMER, rd_kafka_conf_new(), options, settings, COUNT_OF(settings),
+                      error);
 }
 
 bool kafka_await_broker(rd_kafka_t *client, const KafkaOptions *options, Error *error)

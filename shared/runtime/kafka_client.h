@@ -8,9 +8,10 @@
 typedef void DeliveryHandler(rd_kafka_t *producer, const rd_kafka_message_t *message,
                              void *context);
 
-/* `on_delivery` runs inside rd_kafka_poll(). */
+/* `on_delivery` runs inside rd_kafka_poll(). `transactional_id` may be NULL. */
 rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
-                               DeliveryHandler *on_delivery, void *context, Error *error);
+                               const char *transactional_id, DeliveryHandler *on_delivery,
+                               void *context, Error *error);
 
 /* The broker holds a fetch for `wait_millis` while there is nothing to read. `group` may be NULL.
  */

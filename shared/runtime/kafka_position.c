@@ -45,20 +45,33 @@ static void note_value(const rd_kafka_message_t *message, const char *connector,
     free(key);
 }
 
-/* Returns the code that ended the reading. */
-static rd_kafka_resp_err_t read_to_end(rd_kafka_topic_t *topic, const char *connector,
-                                       int timeout_millis, json_object *values)
+/* Returns the code that ended the reading. An open transaction, even another connector's, hides all
+ * that follows it until it ends. */
+static rd_kafka_resp_err_t read_to_end(rd_kafka_t *consumer, rd_kafka_topic_t *topic,
+                                       const KafkaOptions *options, const char *connector,
+                                       json_object *values)
 {
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    while (!code) {
-        rd_kafka_message_t *message = rd_kafka_consume(topic, POSITION_PARTITION, timeout_millis);
-        code = message ? message->err : RD_KAFKA_RESP_ERR__TIMED_OUT;
+    int64_t patience = options->start_timeout_ms;
+    int64_t end = -1;
+    for (;;) {
+        rd_kafka_message_t *message = rd_kafka_consume(topic, POSITION_PARTITION, (int)patience);
+        if (!message)
+            return RD_KAFKA_RESP_ERR__TIMED_OUT;
+        rd_kafka_resp_err_t code = message->err;
+        int64_t offset = message->offset;
         if (!code)
             note_value(message, connector, values);
-        if (message)
-            rd_kafka_message_destroy(message);
+        rd_kafka_message_destroy(message);
+        if (code && code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
+            return code;
+        if (code && end < 0)
+            rd_kafka_get_watermark_offsets(consumer, options->position_topic, POSITION_PARTITION,
+                                           &(int64_t){0}, &end);
+        if (code && offset >= end)
+            return code;
+        if (code)
+            patience = (options->start_timeout_ms + options->transaction_timeout_ms) & INT32_MAX;
     }
-    return code;
 }
 
 /* The simple consumer needs no group, and so no rights beyond the topic. */
@@ -72,7 +85,7 @@ bool kafka_position_load(const KafkaOptions *options, const char *connector, jso
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__FAIL;
     if (topic) {
         rd_kafka_consume_start(topic, POSITION_PARTITION, RD_KAFKA_OFFSET_BEGINNING);
-        code = read_to_end(topic, connector, (int)options->start_timeout_ms, values);
+        code = read_to_end(consumer, topic, options, connector, values);
         rd_kafka_consume_stop(topic, POSITION_PARTITION);
         rd_kafka_topic_destroy(topic);
         if (code != RD_KAFKA_RESP_ERR__PARTITION_EOF)

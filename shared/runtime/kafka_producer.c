@@ -1,6 +1,8 @@
 #include "runtime/kafka_producer.h"
 
 #include "runtime/kafka_admin.h"
+#include "runtime/kafka_fence.h"
+#include "runtime/kafka_transaction.h"
 #include "runtime/system.h"
 
 #include <search.h>
@@ -23,6 +25,10 @@ struct Producer {
     Topic *topics;
     void *topics_by_name;
     Error rejection;
+    const char *transactional_id;
+    bool has_taken_over;
+    bool is_in_transaction;
+    bool is_cut_off;
 
     /* Records for one topic, since librdkafka reads two clocks and takes a lock in each call. */
     rd_kafka_message_t held[HELD_MAX];
@@ -54,6 +60,26 @@ static void explain_rejection(const char *topic, rd_kafka_resp_err_t code, size_
                   "Check that the topic exists and that this user may write to it.");
 }
 
+static bool is_about_the_record(rd_kafka_resp_err_t code)
+{
+    switch (code) {
+    case RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER:
+    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH:
+    case RD_KAFKA_RESP_ERR_INVALID_TXN_STATE:
+    case RD_KAFKA_RESP_ERR_INVALID_PRODUCER_ID_MAPPING:
+    case RD_KAFKA_RESP_ERR_UNKNOWN_PRODUCER_ID:
+    case RD_KAFKA_RESP_ERR_PRODUCER_FENCED:
+    case RD_KAFKA_RESP_ERR_REQUEST_TIMED_OUT:
+    case RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION:
+    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS:
+    case RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS_AFTER_APPEND:
+        return false;
+    default:
+        return code > RD_KAFKA_RESP_ERR_NO_ERROR || code == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+               code == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC;
+    }
+}
+
 static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, void *context)
 {
     Producer *producer = context;
@@ -64,12 +90,11 @@ static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, v
     /* After a fatal error every waiting record fails, and only the cause is of interest. */
     char reason[512];
     rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client, reason, sizeof reason);
-    bool from_broker = message->err > RD_KAFKA_RESP_ERR_NO_ERROR;
     if (producer->rejection.kind == ERROR_PERMANENT)
         return;
-    if (fatal && !from_broker)
+    if (!is_about_the_record(message->err))
         error_set(&producer->rejection, ERROR_TRANSIENT, "The Kafka producer cannot go on: %s.",
-                  reason);
+                  fatal ? reason : rd_kafka_err2str(message->err));
     else
         explain_rejection(rd_kafka_topic_name(message->rkt), message->err,
                           message->len + message->key_len, message->key != NULL,
@@ -80,15 +105,18 @@ bool producer_poll(Producer *producer, int wait_millis, Error *error)
 {
     rd_kafka_poll(producer->client, wait_millis);
     if (producer->rejection.kind == ERROR_NONE)
-        return true;
+        return !kafka_fence_is_shut();
     /* The report that names the cause may come after those of the records that fell with it. */
     rd_kafka_flush(producer->client, QUEUE_WAIT_MILLIS);
     *error = producer->rejection;
+    producer->is_cut_off = error->kind == ERROR_TRANSIENT;
     return false;
 }
 
-static void destroy_client(Producer *producer)
+void producer_disconnect(Producer *producer)
 {
+    if (producer->is_in_transaction)
+        transaction_abort(producer->client);
     for (Topic *topic = producer->topics; topic; topic = topic->next) {
         if (topic->handle)
             rd_kafka_topic_destroy(topic->handle);
@@ -99,18 +127,58 @@ static void destroy_client(Producer *producer)
         rd_kafka_poll(producer->client, 0);
         rd_kafka_destroy(producer->client);
     }
+    producer->client = NULL;
+    producer->held_count = 0;
+    producer->rejection = (Error){0};
+    producer->has_taken_over = producer->is_in_transaction = producer->is_cut_off = false;
 }
 
-static bool create_client(Producer *producer, int64_t batch_size, Error *error)
+static bool create_client(Producer *producer, Error *error)
 {
-    rd_kafka_t *client =
-        kafka_producer_new(producer->options, batch_size, on_delivery, producer, error);
-    if (!client)
-        return false;
-    destroy_client(producer);
-    producer->client = client;
-    producer->batch_size = batch_size;
-    return true;
+    producer_disconnect(producer);
+    producer->client = kafka_producer_new(producer->options, producer->batch_size,
+                                          producer->transactional_id, on_delivery, producer, error);
+    return producer->client != NULL;
+}
+
+static bool connect_client(Producer *producer, Error *error)
+{
+    return create_client(producer, error) &&
+           kafka_await_broker(producer->client, producer->options, error);
+}
+
+/* Returns false. */
+static bool note_failure(Producer *producer, const Error *error)
+{
+    producer->is_cut_off = error->kind == ERROR_TRANSIENT;
+    return false;
+}
+
+bool producer_take_over(Producer *producer, Error *error)
+{
+    producer->has_taken_over = (producer->client || connect_client(producer, error)) &&
+                               (!producer->transactional_id ||
+                                transaction_take_over(producer->client, producer->options, error));
+    return producer->has_taken_over || note_failure(producer, error);
+}
+
+bool producer_is_cut_off(const Producer *producer)
+{
+    return producer->is_cut_off;
+}
+
+bool producer_commit(Producer *producer, Error *error)
+{
+    if (!producer->is_in_transaction)
+        return true;
+    producer->is_in_transaction = !transaction_commit(producer->client, error);
+    if (!producer->is_in_transaction)
+        return true;
+    /* A record's own report says more than that of the transaction it failed. */
+    Error cause = {0};
+    if (!producer_poll(producer, 0, &cause) && cause.kind == ERROR_PERMANENT)
+        *error = cause;
+    return note_failure(producer, error);
 }
 
 static void keep_topic(void *topic)
@@ -122,19 +190,20 @@ void producer_close(Producer *producer)
 {
     if (!producer)
         return;
-    destroy_client(producer);
+    producer_disconnect(producer);
     tdestroy(producer->topics_by_name, keep_topic);
     arena_free(&producer->arena);
     free(producer);
 }
 
-Producer *producer_open(const KafkaOptions *options, Error *error)
+Producer *producer_open(const KafkaOptions *options, const char *transactional_id, Error *error)
 {
     Producer *producer = heap_zeroed(sizeof *producer);
     producer->options = options;
     producer->arena.allocator = HEAP;
-    if (create_client(producer, BATCH_SIZE_MAX, error) &&
-        kafka_await_broker(producer->client, options, error))
+    producer->transactional_id = transactional_id;
+    producer->batch_size = BATCH_SIZE_MAX;
+    if (connect_client(producer, error))
         return producer;
     producer_close(producer);
     return NULL;
@@ -148,9 +217,17 @@ rd_kafka_t *producer_client(Producer *producer)
 static bool refuse(Producer *producer, const Topic *topic, rd_kafka_resp_err_t code, size_t size,
                    bool has_key, Error *error)
 {
-    if (producer_poll(producer, code == RD_KAFKA_RESP_ERR__FATAL ? QUEUE_WAIT_MILLIS : 0, error))
+    bool is_broken = code == RD_KAFKA_RESP_ERR__FATAL || code == RD_KAFKA_RESP_ERR__STATE;
+    /* Such a transaction cannot commit, and trying tells why. */
+    if ((is_broken && !producer_commit(producer, error)) ||
+        !producer_poll(producer, is_broken ? QUEUE_WAIT_MILLIS : 0, error))
+        return false;
+    if (is_broken)
+        error_set(error, ERROR_TRANSIENT, "The Kafka producer cannot go on: %s.",
+                  rd_kafka_err2str(code));
+    else
         explain_rejection(topic->name, code, size, has_key, error);
-    return false;
+    return note_failure(producer, error);
 }
 
 /* Once the queue is full librdkafka takes no later record of the call, so the order holds. */
@@ -188,9 +265,18 @@ static bool fit_batches_to(Producer *producer, Topic *topic, Error *error)
     const char *limit =
         kafka_topic_setting(&producer->arena, producer->client, topic->name, "max.message.bytes");
     topic->batch_size = limit ? strtoll(limit, NULL, 10) - BATCH_OVERHEAD : BATCH_SIZE_MAX;
-    return topic->batch_size >= producer->batch_size ||
-           (drain(producer, error) &&
-            create_client(producer, topic->batch_size > 0 ? topic->batch_size : 1, error));
+    if (topic->batch_size >= producer->batch_size)
+        return true;
+    bool had_taken_over = producer->has_taken_over;
+    producer->batch_size = topic->batch_size > 0 ? topic->batch_size : 1;
+    if (producer->is_in_transaction) {
+        error_set(error, ERROR_TRANSIENT,
+                  "The topic %s takes smaller batches, so the transaction begins again.",
+                  topic->name);
+        return note_failure(producer, error);
+    }
+    return drain(producer, error) && create_client(producer, error) &&
+           (!had_taken_over || producer_take_over(producer, error));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -265,6 +351,9 @@ bool producer_send(Producer *producer, Topic *topic, int32_t partition, const Re
     if (!topic->handle &&
         !(topic->handle = kafka_open_topic(producer->client, topic->name, NULL, error)))
         return false;
+    if (producer->transactional_id && !producer->is_in_transaction &&
+        !(producer->is_in_transaction = transaction_begin(producer->client, error)))
+        return note_failure(producer, error);
     ++*unacknowledged;
     if (goes_alone)
         return send_alone(producer, topic, partition, record, size, unacknowledged, error);

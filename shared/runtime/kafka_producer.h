@@ -8,9 +8,19 @@
 typedef struct Producer Producer;
 typedef struct Topic Topic;
 
-/* Fails if no broker answers. */
-Producer *producer_open(const KafkaOptions *options, Error *error);
+/* Fails if no broker answers. `transactional_id` may be NULL. */
+Producer *producer_open(const KafkaOptions *options, const char *transactional_id, Error *error);
 void producer_close(Producer *producer);
+
+/* Drops what is not acknowledged or committed. Topics stay good. */
+void producer_disconnect(Producer *producer);
+
+/* Connects again if need be. With transactions, it ends those of earlier producers with the same
+ * id, and shuts these out. */
+bool producer_take_over(Producer *producer, Error *error);
+
+/* Whether the last failure is one that disconnecting and taking over again may cure. */
+bool producer_is_cut_off(const Producer *producer);
 
 /* Good until the next producer_topic(). */
 rd_kafka_t *producer_client(Producer *producer);
@@ -28,3 +38,6 @@ bool producer_release(Producer *producer, Error *error);
 
 /* False from the first record that Kafka rejects. */
 bool producer_poll(Producer *producer, int wait_millis, Error *error);
+
+/* Ends the transaction that the first record since the last call began. */
+bool producer_commit(Producer *producer, Error *error);

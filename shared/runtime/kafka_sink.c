@@ -1,6 +1,7 @@
 #include "runtime/kafka_sink.h"
 
 #include "runtime/frame_walker.h"
+#include "runtime/kafka_fence.h"
 #include "runtime/kafka_position.h"
 #include "runtime/kafka_producer.h"
 #include "runtime/schema_ids.h"
@@ -35,7 +36,7 @@ typedef enum CheckpointStage {
 typedef struct KafkaSink {
     Sink sink;
     const Options *options;
-    const TopicRules *rules;
+    TopicRules rules;
     Producer *producer;
     SchemaIds *schema_ids[SIDE_COUNT];
     Topic *position_topic;
@@ -83,7 +84,7 @@ static void *open_route(void *context, const Route *route, Error *error)
     char *name = heap_text(route->topic);
     const TopicRule *rule;
     Topic *topic = check_not_reserved(kafka->options, name, error) &&
-                           topic_rules_find(kafka->rules, name, &rule, error)
+                           topic_rules_find(&kafka->rules, name, &rule, error)
                        ? producer_topic(kafka->producer, name, rule, error)
                        : NULL;
     if (!topic) {
@@ -181,13 +182,42 @@ static bool take_record(void *context, void *opened, const Record *record, Error
                          &kafka->unacknowledged[kafka->counter_in_use], error);
 }
 
+/* Returns false. With the fence shut, whatever else went wrong is its doing. */
+static bool note_failure(KafkaSink *kafka, Error *error)
+{
+    kafka->sink.is_cut_off = kafka_fence_is_shut() || producer_is_cut_off(kafka->producer);
+    if (kafka_fence_is_shut())
+        error_set(error, ERROR_TRANSIENT,
+                  "The database's connection that holds the connector's lock may be lost, so "
+                  "nothing more is sent to Kafka.");
+    return false;
+}
+
+static bool claim(Sink *sink, int lock_socket, Error *error)
+{
+    KafkaSink *kafka = (KafkaSink *)sink;
+    kafka_fence_watch(lock_socket, kafka->options->database.silence_timeout_ms / 2);
+    return producer_take_over(kafka->producer, error) || note_failure(kafka, error);
+}
+
+static bool release(Sink *sink, Error *error)
+{
+    (void)error;
+    KafkaSink *kafka = (KafkaSink *)sink;
+    producer_disconnect(kafka->producer);
+    kafka_fence_forget();
+    kafka->unacknowledged[0] = kafka->unacknowledged[1] = 0;
+    kafka->stage = STAGE_NONE;
+    return true;
+}
+
 static bool deliver(Sink *sink, Bytes message, Error *error)
 {
     KafkaSink *kafka = (KafkaSink *)sink;
     bool walked = frame_walker_walk(&kafka->walker, message, error);
     bool released = producer_release(kafka->producer, walked ? error : &(Error){0});
     arena_reset(&kafka->prefixed);
-    return walked && released;
+    return (walked && released) || note_failure(kafka, error);
 }
 
 static bool load(Sink *sink, Arena *arena, const char *name, Bytes *text, Error *error)
@@ -197,8 +227,10 @@ static bool load(Sink *sink, Arena *arena, const char *name, Bytes *text, Error 
     if (!*name) {
         json_object_put(kafka->loaded);
         kafka->loaded = json_object_new_object();
-        if (!kafka_position_load(&options->kafka, options->name, kafka->loaded, error))
+        if (!kafka_position_load(&options->kafka, options->name, kafka->loaded, error)) {
+            sink->is_cut_off = error->kind == ERROR_TRANSIENT || kafka_fence_is_shut();
             return false;
+        }
     }
     json_object *value =
         json_object_object_get(kafka->loaded, kafka_position_key(arena, options->name, name));
@@ -228,9 +260,18 @@ static void checkpoint(Sink *sink, const Properties *entries)
     kafka->entries = entries;
 }
 
-static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
+static bool commit_with_position(KafkaSink *kafka, bool *stored, Error *error)
 {
-    KafkaSink *kafka = (KafkaSink *)sink;
+    if (kafka->stage == STAGE_NONE)
+        return producer_poll(kafka->producer, 0, error);
+    kafka->stage = STAGE_NONE;
+    *stored = send_entries(kafka, kafka->unacknowledged, error) &&
+              producer_commit(kafka->producer, error);
+    return *stored;
+}
+
+static bool store_after_records(KafkaSink *kafka, int wait_millis, bool *stored, Error *error)
+{
     size_t *awaited = &kafka->unacknowledged[!kafka->counter_in_use];
     if (!producer_poll(kafka->producer, *awaited > 0 ? wait_millis : 0, error))
         return false;
@@ -247,6 +288,15 @@ static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
     return true;
 }
 
+static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
+{
+    KafkaSink *kafka = (KafkaSink *)sink;
+    return (sink->transaction_millis_max
+                ? commit_with_position(kafka, stored, error)
+                : store_after_records(kafka, wait_millis, stored, error)) ||
+           note_failure(kafka, error);
+}
+
 static void close_sink(Sink *sink)
 {
     KafkaSink *kafka = (KafkaSink *)sink;
@@ -258,8 +308,9 @@ static void close_sink(Sink *sink)
     arena_free(&kafka->prefixed);
 }
 
-void kafka_sink_check_options(const Options *options, Error *error)
+void kafka_sink_check_options(Arena *arena, const Options *options, Error *error)
 {
+    topic_rules_parse(arena, &options->kafka, error);
     for (int side = KEY; side < SIDE_COUNT; side++) {
         const ConverterOptions *converter = converter_of(options, side);
         const char *name = SIDE_NAMES[side];
@@ -274,7 +325,7 @@ void kafka_sink_check_options(const Options *options, Error *error)
     }
 }
 
-static bool connect_all(KafkaSink *kafka, Error *error)
+static bool connect_all(KafkaSink *kafka, const char *transactional_id, Error *error)
 {
     const KafkaOptions *options = &kafka->options->kafka;
     for (int side = KEY; side < SIDE_COUNT; side++) {
@@ -284,25 +335,39 @@ static bool connect_all(KafkaSink *kafka, Error *error)
                   schema_ids_open(SIDE_NAMES[side], &converter->registry, error)))
             return false;
     }
-    return (kafka->producer = producer_open(options, error)) &&
+    return (kafka->producer = producer_open(options, transactional_id, error)) &&
            kafka_position_prepare(producer_client(kafka->producer), options, error) &&
            (kafka->position_topic =
                 producer_topic(kafka->producer, options->position_topic, NULL, error));
 }
 
-Sink *kafka_sink_open(Arena *arena, const Options *options, const TopicRules *rules, Error *error)
+static const char *choose_transactional_id(Arena *arena, const Options *options)
+{
+    const KafkaOptions *kafka = &options->kafka;
+    if (!kafka->exactly_once && !kafka->worker_exactly_once)
+        return NULL;
+    return kafka->transactional_id
+               ? kafka->transactional_id
+               : arena_format(arena, "%s-%s", kafka->position_topic, options->name);
+}
+
+Sink *kafka_sink_open(Arena *arena, const Options *options, Error *error)
 {
     static const FrameHandler handler = {open_route, close_route, take_record};
+    const char *transactional_id = choose_transactional_id(arena, options);
     KafkaSink *kafka = ARENA_NEW(arena, KafkaSink, 1);
     *kafka = (KafkaSink){
-        .sink = {load, deliver, checkpoint, poll_sink, close_sink,
-                 arena_format(arena, "the topic %s", options->kafka.position_topic)},
+        .sink = {claim, load, deliver, checkpoint, poll_sink, release, close_sink,
+                 arena_format(arena, "the topic %s", options->kafka.position_topic),
+                 .transaction_millis_max =
+                     transactional_id ? options->kafka.transaction_timeout_ms / 2 : 0,
+                 .wants_prompt_checkpoints = transactional_id != NULL},
         .options = options,
-        .rules = rules,
+        .rules = topic_rules_parse(arena, &options->kafka, error),
         .walker = {.handler = &handler, .context = kafka},
         .prefixed.allocator = HEAP,
     };
-    if (connect_all(kafka, error))
+    if (connect_all(kafka, transactional_id, error))
         return &kafka->sink;
     close_sink(&kafka->sink);
     return NULL;

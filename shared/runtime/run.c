@@ -1,115 +1,47 @@
 #include "runtime/run.h"
 
 #include "core/notices.h"
-#include "runtime/position.h"
+#include "runtime/checkpoints.h"
 #include "runtime/stop.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
 #include <poll.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
     TEND_MILLIS = 10,
     IDLE_MILLIS = 100,
-    KEEP_ALIVE_MILLIS = 200,
     NAP_MICROS = 500,
     SMALL_MESSAGE_SIZE = 16 * 1024,
     RETRY_MILLIS_FIRST = 250,
     STEADY_MILLIS = 10000,
     SETTLE_AFTER_FAILURE_MILLIS = 10000,
+    CLAIM_MILLIS = 20,
+    STANDBY_MILLIS = 250,
+    /* The server needs a moment to notice that the last instance is gone. */
+    CLAIM_QUIETLY_MILLIS = 1000,
+    CLAIM_MILLIS_MAX = 5000,
 };
 
 typedef struct Run {
+    const Pipeline *pipeline;
     const Options *options;
-    Sink *sink;
-
-    /* The lock is held for every call to the source, and guards the two flags. */
-    pthread_mutex_t lock;
-    pthread_cond_t ended;
     Source *source;
-    bool streaming;
-    bool over;
-
-    StoredPosition stored;
-    StoredPosition storing; /* empty unless a checkpoint is under way */
-    Properties entries;
-    Arena entry_arena;
-    int64_t checkpoint_due;
+    Keeper keeper;
+    Checkpoints checkpoints;
     int64_t heartbeat_due;
-    bool has_greeted; /* on this connection */
+    bool has_greeted;    /* on this connection */
+    bool is_established; /* it has streamed or stood by, so the config is not what fails */
+    int64_t streaming_since;
 } Run;
 
-#define WITH_SOURCE(run, statement) \
-    do { \
-        pthread_mutex_lock(&(run)->lock); \
-        statement; \
-        pthread_mutex_unlock(&(run)->lock); \
-    } while (0)
-
-/* Its own thread, so that a sink may simply block while its destination is slow or away. */
-static void *keep_source_alive(void *argument)
-{
-    Run *run = argument;
-    pthread_mutex_lock(&run->lock);
-    while (!run->over) {
-        if (run->streaming)
-            run->source->keep_alive(run->source);
-        int64_t due = clock_millis() + KEEP_ALIVE_MILLIS;
-        pthread_cond_clockwait(&run->ended, &run->lock, CLOCK_MONOTONIC,
-                               &(struct timespec){due / 1000, due % 1000 * 1000000});
-    }
-    pthread_mutex_unlock(&run->lock);
-    return NULL;
-}
-
-static void begin_checkpoint(Run *run)
-{
-    json_object *position;
-    WITH_SOURCE(run, position = run->source->position(run->source));
-    run->checkpoint_due = clock_millis() + run->options->position_interval_ms;
-    if (json_object_equal(position, run->stored.source)) {
-        json_object_put(position);
-        return;
-    }
-    run->entries = (Properties){0};
-    arena_reset(&run->entry_arena);
-    run->storing = position_prepare(&run->entry_arena, run->options->name, &run->stored, position,
-                                    &run->entries);
-    run->sink->checkpoint(run->sink, &run->entries);
-}
-
-static bool poll_sink(Run *run, int wait_millis, Error *error)
-{
-    bool stored = false;
-    if (!run->sink->poll(run->sink, wait_millis, &stored, error))
-        return false;
-    if (!stored)
-        return true;
-    position_free(&run->stored);
-    run->stored = run->storing;
-    run->storing = (StoredPosition){0};
-    WITH_SOURCE(run, if (run->streaming) run->source->confirm(run->source, run->stored.source));
-    return true;
-}
-
-static bool await_checkpoint(Run *run, int64_t deadline, Error *error)
-{
-    while (run->storing.source)
-        if (!poll_sink(run, IDLE_MILLIS, error) || clock_millis() > deadline)
-            return false;
-    return true;
-}
-
-/* Waits until all that was accepted is acknowledged, and its position stored. */
-static bool settle(Run *run, int64_t deadline, Error *error)
-{
-    if (!await_checkpoint(run, deadline, error))
-        return false;
-    begin_checkpoint(run);
-    return await_checkpoint(run, deadline, error) && poll_sink(run, 0, error);
-}
+typedef enum Outcome {
+    OUTCOME_DONE,
+    OUTCOME_RECONNECT,
+    OUTCOME_SOURCE_FAILED,
+    OUTCOME_SINK_FAILED
+} Outcome;
 
 static bool send_heartbeat(Run *run, Error *error)
 {
@@ -120,7 +52,7 @@ static bool send_heartbeat(Run *run, Error *error)
     run->has_greeted = true;
     notices_put_heartbeat(run->options, wall_clock_millis(), log_text, &message);
     message_end(&message);
-    bool sent = run->sink->deliver(run->sink, buffer_contents(&message), error);
+    bool sent = checkpoints_deliver(&run->checkpoints, buffer_contents(&message), error);
     buffer_free(&message);
     return sent;
 }
@@ -133,19 +65,10 @@ static bool beat(Run *run, Error *error)
         return true;
     Error failure = {0};
     if (options->heartbeat_query &&
-        !run->source->execute(run->source, options->heartbeat_query, &failure))
+        !run->pipeline->link->execute(run->pipeline->stream, options->heartbeat_query, &failure))
         log_line("heartbeat.action.query: %s", failure.message);
     run->heartbeat_due = clock_millis() + options->heartbeat_interval_ms;
     return send_heartbeat(run, error);
-}
-
-static bool tend(Run *run, Error *error)
-{
-    if (!beat(run, error))
-        return false;
-    if (!run->storing.source && clock_millis() >= run->checkpoint_due)
-        begin_checkpoint(run);
-    return poll_sink(run, 0, error);
 }
 
 /* A reader that waits on its socket must be woken for each message, which costs the server more
@@ -157,25 +80,30 @@ static void wait_for_source(Run *run, bool after_small_message)
         usleep(NAP_MICROS);
         return;
     }
-    WITH_SOURCE(run, readable.fd = run->source->socket(run->source));
-    poll(&readable, 1, run->storing.source ? TEND_MILLIS : IDLE_MILLIS);
+    WITH_SOURCE(&run->keeper, readable.fd = run->source->socket(run->source));
+    bool has_duties = run->checkpoints.storing.source || run->checkpoints.first_delivery;
+    poll(&readable, 1, has_duties ? TEND_MILLIS : IDLE_MILLIS);
 }
 
 static bool deliver(Run *run, Bytes message, Error *error)
 {
-    if (!run->sink->deliver(run->sink, message, error))
+    if (!checkpoints_deliver(&run->checkpoints, message, error))
         return false;
     run->has_greeted = true;
-    WITH_SOURCE(run, run->source->accept(run->source));
+    WITH_SOURCE(&run->keeper, run->source->accept(run->source));
     return true;
 }
 
-typedef enum Outcome {
-    OUTCOME_DONE,
-    OUTCOME_RECONNECT,
-    OUTCOME_SOURCE_FAILED,
-    OUTCOME_SINK_FAILED
-} Outcome;
+static bool settle(Run *run, Error *error)
+{
+    return checkpoints_settle(&run->checkpoints, INT64_MAX, error);
+}
+
+static void settle_after_failure(Run *run)
+{
+    checkpoints_settle(&run->checkpoints, clock_millis() + SETTLE_AFTER_FAILURE_MILLIS,
+                       &(Error){0});
+}
 
 static Outcome stream(Run *run, Error *error)
 {
@@ -185,7 +113,7 @@ static Outcome stream(Run *run, Error *error)
     while (!stop_is_requested()) {
         Bytes message;
         ReadResult result;
-        WITH_SOURCE(run, result = run->source->read(run->source, &message, error));
+        WITH_SOURCE(&run->keeper, result = run->source->read(run->source, &message, error));
         if (result == READ_CAUGHT_UP || result == READ_FAILED)
             return result == READ_FAILED ? OUTCOME_SOURCE_FAILED : OUTCOME_DONE;
         if (result == READ_RECONNECT)
@@ -193,11 +121,12 @@ static Outcome stream(Run *run, Error *error)
         if (result == READ_WORK)
             run->source->work(run->source);
         if ((result == READ_MESSAGE && !deliver(run, message, error)) ||
-            (result == READ_STORE_FIRST && !settle(run, INT64_MAX, error)))
+            (result == READ_STORE_FIRST && !settle(run, error)))
             return OUTCOME_SINK_FAILED;
-        if (result == READ_IDLE || clock_millis() >= tend_due) {
+        if (result == READ_IDLE || run->checkpoints.is_put_off || clock_millis() >= tend_due) {
             tend_due = clock_millis() + TEND_MILLIS;
-            if (!tend(run, error))
+            if (!beat(run, error) ||
+                !checkpoints_tend(&run->checkpoints, result == READ_IDLE, error))
                 return OUTCOME_SINK_FAILED;
         }
         if (result == READ_IDLE)
@@ -207,70 +136,97 @@ static Outcome stream(Run *run, Error *error)
     return OUTCOME_DONE;
 }
 
-static Outcome connect_at_stored_position(Run *run, Error *error)
-{
-    Source *source = run->source;
-    if (!position_load(run->sink, run->options->name, &run->stored, error))
-        return OUTCOME_SINK_FAILED;
-    while (!source->connect(source, run->stored.source, error)) {
-        /* An instance that was just ending may have moved both the position and the source on. */
-        json_object *refused = json_object_get(run->stored.source);
-        Error unused;
-        bool moved = error->kind == ERROR_PERMANENT &&
-                     position_load(run->sink, run->options->name, &run->stored, &unused) &&
-                     !json_object_equal(refused, run->stored.source);
-        json_object_put(refused);
-        if (!moved)
-            return OUTCOME_SOURCE_FAILED;
-        source->disconnect(source);
-    }
-    *error = (Error){0};
-    return OUTCOME_DONE;
-}
-
 static Outcome open_stream(Run *run, Error *error)
 {
     Source *source = run->source;
-    Outcome outcome = connect_at_stored_position(run, error);
-    if (outcome != OUTCOME_DONE)
-        return outcome;
-    if (!settle(run, INT64_MAX, error))
+    bool sound;
+    if (!checkpoints_load(&run->checkpoints, error))
         return OUTCOME_SINK_FAILED;
-    if (!source->start(source, error)) {
-        settle(run, clock_millis() + SETTLE_AFTER_FAILURE_MILLIS, &(Error){0});
+    WITH_SOURCE(&run->keeper,
+                sound = source->connect(source, run->checkpoints.stored.source, error));
+    if (!sound)
+        return OUTCOME_SOURCE_FAILED;
+    if (!settle(run, error))
+        return OUTCOME_SINK_FAILED;
+    WITH_SOURCE(&run->keeper, sound = source->start(source, error));
+    if (!sound) {
+        settle_after_failure(run);
         return OUTCOME_SOURCE_FAILED;
     }
-    WITH_SOURCE(run, run->streaming = true);
-    return settle(run, INT64_MAX, error) ? OUTCOME_DONE : OUTCOME_SINK_FAILED;
+    run->checkpoints.confirms = true;
+    return settle(run, error) ? OUTCOME_DONE : OUTCOME_SINK_FAILED;
 }
 
 static Outcome wind_down(Run *run, Outcome outcome, Error *error)
 {
-    Error later;
-    if (outcome == OUTCOME_DONE || outcome == OUTCOME_RECONNECT)
-        return settle(run, INT64_MAX, error) ? outcome : OUTCOME_SINK_FAILED;
-    /* Once the connection is lost another instance may have taken over, so nothing new is stored.
-     */
-    if (outcome == OUTCOME_SOURCE_FAILED && error->kind == ERROR_TRANSIENT)
-        return await_checkpoint(run, INT64_MAX, error) && poll_sink(run, 0, error)
-                   ? outcome
-                   : OUTCOME_SINK_FAILED;
-    settle(run, clock_millis() + SETTLE_AFTER_FAILURE_MILLIS, &later);
+    const Sink *sink = run->pipeline->sink;
+    if (outcome == OUTCOME_DONE || outcome == OUTCOME_RECONNECT) {
+        bool stores = outcome == OUTCOME_RECONNECT || checkpoints_may_cut(&run->checkpoints);
+        return !stores || settle(run, error) ? outcome : OUTCOME_SINK_FAILED;
+    }
+    /* Once the connection is lost, another instance may have taken over. A sink that has failed may
+     * hold part of a message, which the position does not cover. */
+    bool may_store = outcome == OUTCOME_SOURCE_FAILED
+                         ? error->kind != ERROR_TRANSIENT && checkpoints_may_cut(&run->checkpoints)
+                         : !sink->is_cut_off && !sink->transaction_millis_max;
+    if (may_store)
+        settle_after_failure(run);
     return outcome;
 }
 
-/* One connection to the database, from its start to its end. */
-static Outcome run_connection(Run *run, bool *streamed, Error *error)
+static Outcome run_as_writer(Run *run, int lock_socket, Error *error)
 {
-    Outcome outcome = open_stream(run, error);
-    *streamed = outcome == OUTCOME_DONE;
-    if (*streamed) {
-        log_line("streaming from %s", run->stored.summary);
+    Sink *sink = run->pipeline->sink;
+    Outcome outcome = !sink->claim || sink->claim(sink, lock_socket, error)
+                          ? open_stream(run, error)
+                          : OUTCOME_SINK_FAILED;
+    if (outcome == OUTCOME_DONE) {
+        log_line("streaming from %s", run->checkpoints.stored.summary);
+        run->is_established = true;
+        run->streaming_since = clock_millis();
         stop_set_graceful(true);
         outcome = wind_down(run, stream(run, error), error);
-        stop_set_graceful(false);
     }
-    WITH_SOURCE(run, run->streaming = false);
+    bool is_sound = outcome == OUTCOME_DONE || outcome == OUTCOME_RECONNECT;
+    if (sink->release && !sink->release(sink, is_sound ? error : &(Error){0}) && is_sound)
+        outcome = OUTCOME_SINK_FAILED;
+    stop_set_graceful(false);
+    return outcome;
+}
+
+static bool claim_connector(Run *run, int *lock_socket, Error *error)
+{
+    const Pipeline *pipeline = run->pipeline;
+    int64_t began = clock_millis();
+    bool stands_by = false;
+    Claim claim;
+    while ((claim = pipeline->link->claim(pipeline->stream, lock_socket, error)) == CLAIM_REFUSED) {
+        int64_t waited = clock_millis() - began;
+        if (!pipeline->may_stand_by && !run->is_established && waited > CLAIM_MILLIS_MAX)
+            return FAIL(error, ERROR_TRANSIENT,
+                        "Another instance of this connector is running. Stop it, or run without "
+                        "--until-caught-up to wait as its standby.");
+        if (pipeline->may_stand_by && !stands_by && waited > CLAIM_QUIETLY_MILLIS) {
+            log_line("standing by: another instance of this connector is running");
+            stands_by = run->is_established = true;
+        }
+        sleep_millis(stands_by ? STANDBY_MILLIS : CLAIM_MILLIS);
+    }
+    return claim == CLAIM_GRANTED;
+}
+
+/* One connection to the database, from its start to its end. */
+static Outcome run_connection(Run *run, Error *error)
+{
+    int lock_socket;
+    Outcome outcome = OUTCOME_SOURCE_FAILED;
+    run->streaming_since = INT64_MAX;
+    run->pipeline->sink->is_cut_off = false;
+    if (claim_connector(run, &lock_socket, error)) {
+        WITH_SOURCE(&run->keeper, run->keeper.is_on_duty = true);
+        outcome = run_as_writer(run, lock_socket, error);
+        WITH_SOURCE(&run->keeper, run->keeper.is_on_duty = false);
+    }
     run->source->disconnect(run->source);
     return outcome;
 }
@@ -278,28 +234,26 @@ static Outcome run_connection(Run *run, bool *streamed, Error *error)
 /* A first connection that fails is reported at once: the config is the likely cause. */
 static bool run_with_reconnects(Run *run, Error *error)
 {
-    bool ever_streamed = false;
     int64_t retries = 0;
     int64_t pause = RETRY_MILLIS_FIRST;
     for (;;) {
-        bool streamed;
-        int64_t began = clock_millis();
-        Outcome outcome = run_connection(run, &streamed, error);
+        Outcome outcome = run_connection(run, error);
         if (outcome == OUTCOME_DONE)
             return !run->source->finish || run->source->finish(run->source, error);
-        ever_streamed = ever_streamed || streamed;
         if (outcome == OUTCOME_RECONNECT)
             continue;
-        if (streamed && clock_millis() - began > STEADY_MILLIS) {
+        if (clock_millis() - STEADY_MILLIS > run->streaming_since) {
             retries = 0;
             pause = RETRY_MILLIS_FIRST;
         }
-        bool curable = outcome == OUTCOME_SOURCE_FAILED && error->kind == ERROR_TRANSIENT;
+        bool curable = outcome == OUTCOME_SOURCE_FAILED ? error->kind == ERROR_TRANSIENT
+                                                        : run->pipeline->sink->is_cut_off;
         if (curable && stop_is_requested())
             return true;
-        if (!ever_streamed || !curable || retries++ == run->options->max_retries) {
-            if (ever_streamed && run->stored.summary)
-                error_add(error, error->kind, "The next run starts from %s.", run->stored.summary);
+        if (!run->is_established || !curable || retries++ == run->options->max_retries) {
+            if (run->is_established && run->checkpoints.stored.summary)
+                error_add(error, error->kind, "The next run starts from %s.",
+                          run->checkpoints.stored.summary);
             return false;
         }
         pause = pause < run->options->retry_wait_ms ? pause : run->options->retry_wait_ms;
@@ -310,25 +264,15 @@ static bool run_with_reconnects(Run *run, Error *error)
     }
 }
 
-bool run_pipeline(const Options *options, Source *source, Sink *sink, Error *error)
+bool run_pipeline(const Pipeline *pipeline, Error *error)
 {
-    Run run = {.options = options,
-               .sink = sink,
-               .source = source,
-               .lock = PTHREAD_MUTEX_INITIALIZER,
-               .ended = PTHREAD_COND_INITIALIZER};
-    run.entry_arena.allocator = HEAP;
-
-    pthread_t keeper;
-    if (!thread_start(&keeper, keep_source_alive, &run, error))
+    Run run = {pipeline, pipeline->options, .source = pipeline->source};
+    run.checkpoints = (Checkpoints){pipeline->options, &run.keeper, pipeline->source,
+                                    pipeline->sink, .entry_arena.allocator = HEAP};
+    if (!keeper_start(&run.keeper, pipeline->link, pipeline->stream, error))
         return false;
-
     bool done = run_with_reconnects(&run, error);
-    WITH_SOURCE(&run, run.over = true);
-    pthread_cond_signal(&run.ended);
-    pthread_join(keeper, NULL);
-    position_free(&run.stored);
-    position_free(&run.storing);
-    arena_free(&run.entry_arena);
+    keeper_stop(&run.keeper);
+    checkpoints_free(&run.checkpoints);
     return done;
 }

@@ -6,20 +6,38 @@
 typedef struct Sink Sink;
 
 struct Sink {
-    /* An entry of the stored position, or missing bytes. The one named "" is loaded first. */
+    /* This instance has the connector's lock for as long as `lock_socket` is open; -1 if it needs
+     * none. Shuts earlier instances out, and drops what they left unstored. May be NULL. */
+    bool (*claim)(Sink *sink, int lock_socket, Error *error);
+
+    /* An entry of the stored position, or missing bytes. The one named "" is loaded first. Without
+     * a claim it writes nothing. */
     bool (*load)(Sink *sink, Arena *arena, const char *name, Bytes *text, Error *error);
 
     bool (*deliver)(Sink *sink, Bytes message, Error *error);
 
     /* Stores the entries, in order, once all that was delivered before is acknowledged. There is
-     * one checkpoint at a time, and its entries are good until it is stored. */
+     * one checkpoint at a time, and its entries are good until it is stored or release(). poll()
+     * comes before the next deliver(). */
     void (*checkpoint)(Sink *sink, const Properties *entries);
 
     /* Makes progress, waiting for at most about `wait_millis`. Sets `stored` when the checkpoint
      * is. */
     bool (*poll)(Sink *sink, int wait_millis, bool *stored, Error *error);
 
+    /* Follows each claim(), also one that failed, before the lock is given up. What no checkpoint
+     * has stored is sent no more. May be NULL. */
+    bool (*release)(Sink *sink, Error *error);
+
     void (*close)(Sink *sink);
 
     const char *position_place; /* for messages */
+
+    /* Not 0 where records count only together with their checkpoint: how long that may be put off
+     * for an exact position. */
+    int64_t transaction_millis_max;
+    bool wants_prompt_checkpoints; /* because readers wait for them */
+
+    /* Set with a failure that a new claim may cure. */
+    bool is_cut_off;
 };

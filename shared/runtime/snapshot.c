@@ -34,6 +34,7 @@ typedef struct SnapshotSource {
     bool is_streaming;
     bool needs_greeting;
     bool needs_introduction;
+    bool has_introduced;
     bool last_was_own;
     Bytes greeting;
 } SnapshotSource;
@@ -176,6 +177,7 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
     if (snapshot->needs_introduction) {
         if (!snapshot->snapshotter->introduce(snapshot->stream, message, error))
             return READ_FAILED;
+        snapshot->has_introduced = true;
         if (message->data)
             return READ_MESSAGE;
         snapshot->needs_introduction = false;
@@ -212,10 +214,15 @@ static void confirm(Source *source, json_object *position)
         snapshot->stream->confirm(snapshot->stream, position);
 }
 
-static void keep_alive(Source *source)
+static bool reach_exact_point(Source *source)
 {
-    Source *stream = ((SnapshotSource *)source)->stream;
-    stream->keep_alive(stream);
+    SnapshotSource *snapshot = (SnapshotSource *)source;
+    Source *stream = snapshot->stream;
+    if (!snapshot->reading)
+        return !stream->reach_exact_point || stream->reach_exact_point(stream);
+    /* The introduction is made again until some rows are delivered. */
+    return reading_reach_exact_point(snapshot->reading) &&
+           !(snapshot->has_introduced && progress_is_empty(&snapshot->progress));
 }
 
 static int descriptor(Source *source)
@@ -231,14 +238,8 @@ static void disconnect(Source *source)
     reading_close(snapshot->reading);
     progress_free(&snapshot->progress);
     snapshot->reading = NULL;
-    snapshot->is_streaming = false;
+    snapshot->is_streaming = snapshot->has_introduced = false;
     snapshot->stream->disconnect(snapshot->stream);
-}
-
-static bool execute(Source *source, const char *statement, Error *error)
-{
-    Source *stream = ((SnapshotSource *)source)->stream;
-    return stream->execute(stream, statement, error);
 }
 
 static bool finish(Source *source, Error *error)
@@ -279,9 +280,17 @@ Source *snapshot_source_new(Arena *arena, const Options *options, Source *stream
                             const Snapshotter *snapshotter, Notifications *notifications)
 {
     SnapshotSource *snapshot = ARENA_NEW(arena, SnapshotSource, 1);
-    snapshot->source = (Source){connect_source,   start,   read_message, accept_message,
-                                current_position, confirm, keep_alive,   descriptor,
-                                disconnect,       execute, finish,       NULL};
+    snapshot->source = (Source){connect_source,
+                                start,
+                                read_message,
+                                accept_message,
+                                current_position,
+                                confirm,
+                                reach_exact_point,
+                                descriptor,
+                                disconnect,
+                                finish,
+                                NULL};
     snapshot->options = options;
     snapshot->stream = stream;
     snapshot->snapshotter = snapshotter;

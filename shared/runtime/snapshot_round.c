@@ -13,7 +13,8 @@ typedef struct TableState {
     Item *ended; /* the ends of the parts that the progress has not passed yet */
     size_t passed_count;
     size_t ended_count;
-    size_t part_count; /* 0 until the last part has ended */
+    size_t part_count;      /* 0 until the last part has ended */
+    size_t sent_part_count; /* up to the last that has a row handed on */
     bool has_begun;
     bool has_sent;
 } TableState;
@@ -166,6 +167,13 @@ static void touch(Reading *reading, const TableState *table)
     reading->touched[reading->touched_count++] = (size_t)(table - reading->tables);
 }
 
+static void note_sent(Reading *reading, const Item *item)
+{
+    TableState *table = &reading->tables[item->table];
+    if (item->part >= table->sent_part_count)
+        table->sent_part_count = item->part + 1;
+}
+
 /* The marker is that of a table's last row, or MARKER_MIDDLE. */
 static void release(Reading *reading, TableState *table, Marker marker)
 {
@@ -176,6 +184,7 @@ static void release(Reading *reading, TableState *table, Marker marker)
     else if (marker == MARKER_MIDDLE && !table->has_sent)
         marker = MARKER_FIRST_OF_TABLE;
     part_edge_choose(table->held->message, marker, &reading->edges);
+    note_sent(reading, table->held);
     free(table->held);
     table->held = NULL;
     table->has_sent = true;
@@ -275,6 +284,7 @@ static ReadResult hand_on(Reading *reading, Bytes *message)
         return READ_NOTHING_YET;
     }
     reading->current_is_sent = true;
+    note_sent(reading, reading->current);
     *message = reading->current->message;
     return READ_MESSAGE;
 }
@@ -310,6 +320,23 @@ ReadResult reading_next(Reading *reading, Bytes *message, Error *error)
     }
     take_item(reading, item);
     return hand_on(reading, message);
+}
+
+static bool would_repeat_rows(const Reading *reading, size_t index)
+{
+    const TableState *table = &reading->tables[index];
+    bool is_whole = table->part_count > 0 && table->passed_count == table->part_count;
+    size_t kept = is_whole || reading->round.tables[index].version ? table->passed_count : 0;
+    return table->sent_part_count > kept;
+}
+
+bool reading_reach_exact_point(Reading *reading)
+{
+    bool is_exact = true;
+    for (size_t i = 0; i < reading->round.table_count && is_exact; i++)
+        is_exact = !would_repeat_rows(reading, i);
+    workers_take_turns(reading->workers, !is_exact);
+    return is_exact;
 }
 
 bool reading_is_incomplete(const Reading *reading)

@@ -20,3 +20,6 @@ void reading_accept(Reading *reading);
 
 bool reading_is_incomplete(const Reading *reading);
 int reading_descriptor(const Reading *reading);
+
+/* As in Source. Such a point lies between two parts. */
+bool reading_reach_exact_point(Reading *reading);

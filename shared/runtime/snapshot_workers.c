@@ -33,9 +33,12 @@ struct Workers {
 
     pthread_mutex_t lock;
     pthread_cond_t has_room;
+    pthread_cond_t may_begin;
     Item *first;
     Item **end;
     size_t size;
+    size_t busy_count;
+    bool takes_turns;
     bool is_closing;
 };
 
@@ -54,6 +57,8 @@ static bool enqueue(Worker *worker, ItemKind kind, Bytes message, int32_t row_co
     *workers->end = item;
     workers->end = &item->next;
     workers->size += sizeof *item + message.length;
+    if (kind == ITEM_PART_END && --workers->busy_count == 0)
+        pthread_cond_signal(&workers->may_begin);
     while (workers->size >= QUEUE_SIZE && !workers->is_closing)
         pthread_cond_wait(&workers->has_room, &workers->lock);
     bool goes_on = !workers->is_closing;
@@ -67,6 +72,15 @@ static bool take_message(void *worker, PartMessage message)
                    message.row_count);
 }
 
+static void await_turn(Workers *workers, bool is_resumable)
+{
+    pthread_mutex_lock(&workers->lock);
+    while (is_resumable && workers->takes_turns && workers->busy_count > 0 && !workers->is_closing)
+        pthread_cond_wait(&workers->may_begin, &workers->lock);
+    workers->busy_count++;
+    pthread_mutex_unlock(&workers->lock);
+}
+
 /* The part has no table once all are taken. */
 static bool claim(Worker *worker, Part *part, Error *error)
 {
@@ -76,6 +90,7 @@ static bool claim(Worker *worker, Part *part, Error *error)
     if (table == workers->round->table_count)
         return true;
     part->table = &workers->round->tables[table];
+    await_turn(workers, workers->next_part == 0 || part->table->version);
     part->from = workers->next_part == 0 ? workers->starts[table] : workers->next_from;
     if (!part->table->statement &&
         !workers->snapshotter->split(worker->reader, part, &workers->bounds, error))
@@ -123,6 +138,7 @@ Workers *workers_start(const Snapshotter *snapshotter, const Round *round, const
         .bounds.allocator = HEAP,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .has_room = PTHREAD_COND_INITIALIZER,
+        .may_begin = PTHREAD_COND_INITIALIZER,
         .end = &workers->first,
     };
     bool started =
@@ -157,6 +173,15 @@ Item *workers_take(Workers *workers)
     return item;
 }
 
+void workers_take_turns(Workers *workers, bool on)
+{
+    pthread_mutex_lock(&workers->lock);
+    workers->takes_turns = on;
+    if (!on)
+        pthread_cond_signal(&workers->may_begin);
+    pthread_mutex_unlock(&workers->lock);
+}
+
 int workers_descriptor(const Workers *workers)
 {
     return workers->wakeup;
@@ -168,6 +193,7 @@ void workers_stop(Workers *workers)
         return;
     pthread_mutex_lock(&workers->lock);
     workers->is_closing = true;
+    pthread_cond_signal(&workers->may_begin);
     pthread_cond_broadcast(&workers->has_room);
     pthread_mutex_unlock(&workers->lock);
     for (size_t i = 0; i < workers->count; i++)

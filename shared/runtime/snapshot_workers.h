@@ -27,3 +27,6 @@ Item *workers_take(Workers *workers);
 int workers_descriptor(const Workers *workers);
 
 void workers_stop(Workers *workers);
+
+/* While it is on, a part that a restart could begin with waits until all before it are read. */
+void workers_take_turns(Workers *workers, bool on);

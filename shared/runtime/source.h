@@ -40,15 +40,12 @@ struct Source {
     /* The position is stored, so the server may forget what lies before it. */
     void (*confirm)(Source *source, json_object *position);
 
-    /* Called several times a second, also while the destination holds everything up. */
-    void (*keep_alive)(Source *source);
+    /* Whether a restart from position() would send nothing again that was accepted. If not, the
+     * source heads for such a point. NULL where that always holds. */
+    bool (*reach_exact_point)(Source *source);
 
     int (*socket)(Source *source);
     void (*disconnect)(Source *source);
-
-    /* Runs one of the config's statements on a connection of its own, so keep_alive() may be called
-     * meanwhile. */
-    bool (*execute)(Source *source, const char *statement, Error *error);
 
     /* After the last disconnect() of a run that ended in order. May be NULL. */
     bool (*finish)(Source *source, Error *error);
@@ -56,6 +53,23 @@ struct Source {
     /* What may take long, so keep_alive() may be called meanwhile. */
     void (*work)(Source *source);
 };
+
+typedef enum Claim { CLAIM_GRANTED, CLAIM_REFUSED, CLAIM_FAILED } Claim;
+
+/* What is asked of the database's own source, past those that wrap it. */
+typedef struct Link {
+    /* Before connect(): tries for the lock that only one instance of a connector can have. It lasts
+     * while `socket` is open, and until disconnect(). After a refusal it may be called again. */
+    Claim (*claim)(Source *stream, int *socket, Error *error);
+
+    /* Called several times a second from then on, also while the destination holds everything up.
+     */
+    void (*keep_alive)(Source *stream);
+
+    /* Runs one of the config's statements on a connection of its own, so keep_alive() may be called
+     * meanwhile. */
+    bool (*execute)(Source *stream, const char *statement, Error *error);
+} Link;
 
 typedef struct SourceKind {
     const char *program;
@@ -68,6 +82,7 @@ typedef struct SourceKind {
     /* The source lives as long as `arena`. No other thread runs yet. */
     Source *(*create)(Arena *arena, const Options *options, bool until_caught_up);
 
+    const Link *link;
     const struct Snapshotter *snapshotter;
     const struct Chunker *chunker;
 } SourceKind;

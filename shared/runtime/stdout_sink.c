@@ -102,6 +102,11 @@ static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
     return true;
 }
 
+static bool release(Sink *sink, Error *error)
+{
+    return printer_flush(&((StdoutSink *)sink)->printer, error);
+}
+
 static void close_sink(Sink *sink)
 {
     printer_free(&((StdoutSink *)sink)->printer);
@@ -148,7 +153,13 @@ Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error)
     if (!path)
         return NULL;
     StdoutSink *out = ARENA_NEW(arena, StdoutSink, 1);
-    out->sink = (Sink){load, deliver, checkpoint, poll_sink, close_sink, path};
+    out->sink = (Sink){.load = load,
+                       .deliver = deliver,
+                       .checkpoint = checkpoint,
+                       .poll = poll_sink,
+                       .release = release,
+                       .close = close_sink,
+                       .position_place = path};
     out->path = path;
     out->folder = dirname(arena_copy_text(arena, path));
     printer_init(&out->printer, options->format == ENCODING_JSON ? PRINT_LINES

@@ -1,0 +1,11 @@
+/* Where a config's records and position go: Kafka, a folder or standard output. */
+#pragma once
+
+#include "core/options.h"
+#include "runtime/sink.h"
+
+/* Adds a line to `error` for each mistake. */
+void destination_check(Arena *arena, const Options *options, Error *error);
+
+/* The sink lives as long as `arena`. */
+Sink *destination_open(Arena *arena, const Options *options, Error *error);
