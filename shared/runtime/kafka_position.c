@@ -69,8 +69,10 @@ static rd_kafka_resp_err_t read_to_end(rd_kafka_t *consumer, rd_kafka_topic_t *t
                                            &(int64_t){0}, &end);
         if (code && offset >= end)
             return code;
-        if (code)
+        if (code) {
+            log_line("waiting for an open transaction in the topic %s to end", options->position_topic);
             patience = (options->start_timeout_ms + options->transaction_timeout_ms) & INT32_MAX;
+        }
     }
 }
 

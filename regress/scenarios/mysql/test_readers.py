@@ -34,11 +34,10 @@ def test_two_sidecars_both_get_every_change(source, make_relay, name, ids):
 
 
 @on_mysql
-def test_a_second_instance_derives_the_same_id_and_is_turned_away(source, relay, make_relay):
-    second = make_relay(source)
-    del relay.config["database.server.id"], second.config["database.server.id"]
+def test_another_connector_with_our_id_is_turned_away(source, relay, make_relay):
+    second = make_relay(source, {"name": "another"})
     first = relay.start(*JSON_OUTPUT)
-    assert_run_stops(second, OTHER_FAILURE, "Another instance", "database.server.id")
+    assert_run_stops(second, OTHER_FAILURE, "another connector", "database.server.id")
     source.execute(BELLS)
     assert column(wait_for_lines(first, 2)) == [1, 2]
     assert_never_reconnected(first)

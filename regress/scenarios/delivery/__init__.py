@@ -1,0 +1,1 @@
+"""What reaches Kafka through failures and takeovers, from each kind of database."""

@@ -1,0 +1,168 @@
+"""With exactly.once.support=required, a consumer of committed records sees each change once."""
+
+import json
+import signal
+
+import pytest
+from confluent_kafka import Producer
+
+from harness.topics import count_records, read_json, read_raw
+from harness.waiting import wait_until
+from scenarios.delivery.sessions import end_sessions, insert_ids
+from scenarios.events import column, tables
+from scenarios.on_demand.asking import on_both, on_every_server, on_postgres
+from scenarios.runs import (
+    BAD_CONFIG,
+    JSON_OUTPUT,
+    NEEDS_A_PERSON,
+    assert_run_stops,
+    assert_stops,
+    frozen,
+    wait_for_kafka,
+)
+
+BEADS = "CREATE TABLE beads (id int PRIMARY KEY, pad text);"
+COUNT = 40_000
+# No batch fills, so each 100 kB wait for 20 ms.
+SLOWLY = {
+    "producer.linger.ms": 20,
+    "producer.buffer.memory": 1024,
+    "producer.max.request.size": 50_000,
+}
+
+
+def stored_position(kafka, name):
+    mine = [r for r in read_raw(kafka, "rowcast-offsets") if r.key == name.encode()]
+    return json.loads(mine[-1].value)["source"]
+
+
+def is_inside_transaction(kafka, name):
+    return any(member.startswith("unfinished") for member in stored_position(kafka, name))
+
+
+@on_every_server
+def test_a_large_transaction_arrives_once_through_kills_and_cuts(source, exact_relay, kafka, name):
+    exact_relay.config["provide.transaction.metadata"] = True
+    source.execute(BEADS)
+    exact_relay.catch_up()
+    source.execute(insert_ids(source, "beads", COUNT))
+    slowly = [word for item in SLOWLY.items() for word in ("--set", "{}={}".format(*item))]
+    for end in (signal.SIGKILL, signal.SIGTERM):
+        run = exact_relay.start(*slowly)
+        wait_for_kafka(run, kafka, name, count_records(kafka, name) + 1500)
+        end_sessions(source, exact_relay)
+        run.wait_until(lambda run=run: run.stderr.count("streaming from") == 2, "a reconnect")
+        wait_for_kafka(run, kafka, name, count_records(kafka, name) + 1500)
+        run.stop(end)
+    assert is_inside_transaction(kafka, name)
+    exact_relay.catch_up()
+
+    assert not is_inside_transaction(kafka, name)
+    records = read_json(kafka, name)
+    beads = [record for record in records if record.topic.endswith(".beads")]
+    assert column(beads) == list(range(1, COUNT + 1))
+    assert [r.value["transaction"]["total_order"] for r in beads] == column(beads)
+    bounds = [r.value for r in records if r.topic.endswith(".transaction")]
+    assert [(b["status"], b["event_count"]) for b in bounds] == [("BEGIN", None), ("END", COUNT)]
+
+
+@on_both
+def test_a_change_of_config_inside_a_transaction_loses_and_doubles_nothing(
+    source, exact_relay, kafka, name
+):
+    source.execute(BEADS + "CREATE TABLE noise (id int PRIMARY KEY);")
+    exact_relay.config |= SLOWLY
+    exact_relay.catch_up()
+    source.execute(f"""
+        BEGIN;
+        {insert_ids(source, "noise", 2000)} {insert_ids(source, "beads", 2000)}
+        INSERT INTO beads VALUES (2001, repeat('x', 60000));
+        {insert_ids(source, "noise", 10, 2000)} {insert_ids(source, "beads", 9, 2001)}
+        COMMIT;
+    """)
+    assert_run_stops(exact_relay, NEEDS_A_PERSON, "producer.max.request.size")
+    assert 0 < tables(read_json(kafka, name)).count("beads") <= 2000
+
+    exact_relay.config |= {"producer.max.request.size": 100_000, "table.exclude.list": ".*noise"}
+    exact_relay.catch_up()
+    beads = [record for record in read_json(kafka, name) if record.topic.endswith(".beads")]
+    assert column(beads) == list(range(1, 2011))
+
+
+@on_both
+@pytest.mark.parametrize("threads", [pytest.param(1, marks=pytest.mark.long), 3])
+def test_a_killed_snapshot_sends_no_row_twice(source, exact_relay, kafka, name, threads):
+    # Either way the table has three parts.
+    is_mysql = source.program == "rowcast-mysql"
+    count, sparse = (120_000, "") if is_mysql else (110_000, "WITH (fillfactor = 10)")
+    source.execute(f"""
+        CREATE TABLE beads (id int PRIMARY KEY) {sparse}; {insert_ids(source, "beads", count)}
+        ANALYZE {"TABLE" if is_mysql else ""} beads;
+    """)
+    exact_relay.config |= {"snapshot.mode": "initial", "snapshot.max.threads": threads}
+    for share in (0.3, 0.7):
+        run = exact_relay.launch("--until-caught-up")
+        goal = count_records(kafka, name) + count * share
+        wait_until(lambda r=run, g=goal: not r.running or count_records(kafka, name) > g, "rows")
+        run.kill()
+    exact_relay.catch_up()
+    assert sorted(column(read_json(kafka, name))) == list(range(1, count + 1))
+
+
+@on_postgres
+def test_a_quiet_run_commits_at_once_whatever_the_interval(source, exact_relay, kafka, name):
+    run = exact_relay.start("--set", "offset.flush.interval.ms=3600000")
+    source.execute(BEADS + "INSERT INTO beads VALUES (1)")
+    run.wait_until(lambda: column(read_json(kafka, name)) == [1], "the row to be committed")
+
+
+@on_postgres
+def test_a_topic_with_a_low_limit_gets_each_record_once(source, exact_relay, kafka, name):
+    kafka.create_topic(f"{name}.public.small", settings={"max.message.bytes": 5000})
+    exact_relay.config["offset.flush.interval.ms"] = 1000
+    source.execute(BEADS + "CREATE TABLE small (id int PRIMARY KEY);")
+    exact_relay.catch_up()
+    source.execute(f"INSERT INTO beads VALUES (1); {insert_ids(source, 'small', 500, 1)}")
+    exact_relay.catch_up()
+    assert column(read_json(kafka, name)) == list(range(1, 502))
+
+
+@on_postgres
+def test_a_transaction_that_timed_out_is_sent_again(source, exact_relay, kafka, name):
+    source.execute(BEADS)
+    run = exact_relay.start("--set", "producer.transaction.timeout.ms=2000")
+    with frozen(kafka.process.pid):
+        source.execute("INSERT INTO beads VALUES (1)")
+        run.wait_for_log("Reconnecting")
+    source.execute("INSERT INTO beads VALUES (2)")
+    run.wait_until(lambda: 2 in column(read_json(kafka, name)), "the second row")
+    assert column(read_json(kafka, name)) == [1, 2]
+
+
+@on_postgres
+def test_anothers_open_transaction_does_not_hide_the_position(source, relay, kafka, name):
+    relay.config["position.topic"] = f"positions-{name}"
+    source.execute(BEADS)
+    running = relay.start()
+    other = Producer({**kafka.client_config(), "transactional.id": f"other-{name}"})
+    other.init_transactions()
+    other.begin_transaction()
+    other.produce(f"positions-{name}", key="other", value="{}")
+    other.flush()
+    source.execute("INSERT INTO beads VALUES (1)")
+    wait_for_kafka(running, kafka, name, 1)
+    assert running.stop() == 0
+
+    waiting = relay.launch("--until-caught-up")
+    waiting.wait_for_log("open transaction")
+    other.abort_transaction()
+    waiting.succeed()
+    assert column(read_json(kafka, name)) == [1]
+
+
+@on_postgres
+def test_what_cannot_be_exact_is_refused(exact_relay):
+    too_long = exact_relay.launch("--set", "producer.transaction.timeout.ms=100000000")
+    assert_stops(too_long, BAD_CONFIG, "transaction.max.timeout.ms")
+    to_pipe = exact_relay.launch(*JSON_OUTPUT, "--set", "bootstrap.servers=")
+    assert_stops(to_pipe, BAD_CONFIG, "exactly.once.support", "standard output")
