@@ -27,7 +27,7 @@ const Options *extension_parse_config(text *config, Arena *arena)
     plugin_options_parse(
         list_make2(
             makeDefElem(PLUGIN_OPTION_CONFIG, (Node *)makeString(text_to_cstring(config)), -1),
-            makeDefElem(PLUGIN_OPTION_RELAY, (Node *)makeInteger(FRAME_FORMAT_VERSION), -1)),
+            makeDefElem(PLUGIN_OPTION_RELAY, (Node *)makeInteger(RELAY_PROTOCOL_VERSION), -1)),
         parsed, arena);
     return &parsed->options;
 }

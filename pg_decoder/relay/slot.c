@@ -10,14 +10,24 @@
 enum { COMMAND_SIZE = 160 };
 #define DUPLICATE_OBJECT "42710"
 
-/* The slot itself keeps others out only once it streams, and a snapshot may have none. */
+/* The slot itself keeps others out only once it streams, and a snapshot may have none. The server
+ * frees the lock when it gives the connection up, so it must not wait too long for a dead one. */
 Claim slot_claim(PGconn *connection, const Options *options, Error *error)
 {
-    char command[COMMAND_SIZE];
-    snprintf(command, sizeof command, "SELECT pg_try_advisory_lock(%" PRIu32 ", %" PRIu32 ")",
-             checksum_of(bytes_of_text(options->name)) & INT32_MAX,
-             checksum_of(bytes_of_text(options->database.slot_name)) & INT32_MAX);
-    PGresult *result = connection_query(connection, "take the connector's lock", command, error);
+    Arena arena = {.allocator = HEAP};
+    PGresult *result = connection_query(
+        connection, "take the connector's lock",
+        arena_format(&arena,
+                     "SELECT pg_try_advisory_lock(%" PRIu32 ", %" PRIu32 "), "
+                     "set_config(name, least(nullif(setting::int, 0), %" PRId64 ")::text, false), "
+                     "set_config('tcp_keepalives_idle', '30', false), "
+                     "set_config('tcp_keepalives_interval', '5', false) "
+                     "FROM pg_settings WHERE name = 'wal_sender_timeout'",
+                     checksum_of(bytes_of_text(options->name)) & INT32_MAX,
+                     checksum_of(bytes_of_text(options->database.slot_name)) & INT32_MAX,
+                     options->database.silence_timeout_ms),
+        error);
+    arena_free(&arena);
     Claim claim = !result                            ? CLAIM_FAILED
                   : *PQgetvalue(result, 0, 0) == 't' ? CLAIM_GRANTED
                                                      : CLAIM_REFUSED;

@@ -110,7 +110,7 @@ REFUSED_OPTIONS = [
     ({"config": "topic.prefix=\\u12"}, "config"),
     ({"config": "topic.prefix=a\\u0000b"}, "config"),
     ({"config": "format=json\n" * 50_000}, "at most"),
-    ({"relay": "-1"}, "frame format"),
+    ({"relay": "-1"}, "same release"),
 ]
 
 
