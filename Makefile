@@ -30,7 +30,7 @@ RELAY = $(wildcard pg_decoder/relay/*.c)
 SIDECAR = $(wildcard mysql_sidecar/*.c)
 UNIT_TESTS = $(wildcard regress/unit/test_*.c)
 UNIT_SUPPORT = $(filter-out $(UNIT_TESTS),$(wildcard regress/unit/*.c))
-ALL_C = $(SHARED) $(RELAY) $(SIDECAR) $(wildcard pg_decoder/plugin/*.c regress/unit/*.c regress/fuzz/*.c)
+ALL_C = $(SHARED) $(RELAY) $(SIDECAR) $(wildcard pg_decoder/plugin/*.c regress/*/*.c)
 HEADERS = $(wildcard shared/*/*.h pg_decoder/*.h pg_decoder/*/*.h mysql_sidecar/*.h regress/*/*.h)
 SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh examples/*/*.sh)
 KAFKA_EXAMPLES = $(addprefix example-,jdbc-sink flink-sql instead-of-polling outbox)
@@ -179,7 +179,7 @@ lint:
 lint-c: $(patsubst %.c,$(BUILD)/lint/%.ok,$(ALL_C))
 
 # The server's headers name a type `text`, and its callbacks have fixed signatures.
-$(BUILD)/lint/pg_decoder/plugin/%.ok: FOLDER_FLAGS = -std=gnu11 \
+$(BUILD)/lint/pg_decoder/plugin/%.ok $(BUILD)/lint/regress/plugin/%.ok: FOLDER_FLAGS = -std=gnu11 \
 	-isystem $(shell $(PG_CONFIG) --includedir-server) -Wno-shadow -Wno-unused-parameter
 
 $(BUILD)/lint/%.ok: %.c $(HEADERS) .clang-tidy

@@ -5,11 +5,11 @@ SHARED := $(abspath $(PLUGIN)../../shared)
 
 MODULE_big = rowcast
 EXTENSION_FILES = $(wildcard $(PLUGIN)../../sql/rowcast.control $(PLUGIN)../../sql/rowcast--*.sql)
-OBJS = $(notdir $(patsubst %.c,%.o,$(wildcard $(PLUGIN)*.c $(SHARED)/core/*.c)))
+OBJS = $(notdir $(patsubst %.c,%.o,$(wildcard $(PLUGIN)*.c $(SHARED)/core/*.c) $(EXTRA_SOURCES)))
 PG_CPPFLAGS = -I$(SHARED) -D_GNU_SOURCE -idirafter $(PLUGIN)fallback
-SHLIB_LINK = -lpcre2-8 -lz -lcrypto -lm -Wl,--version-script=$(PLUGIN)exports.map
+SHLIB_LINK = -lpcre2-8 -lz -lcrypto -lm -Wl,--version-script=$(PLUGIN)exports.map $(EXTRA_LDFLAGS)
 override with_llvm = no
-vpath %.c $(PLUGIN) $(SHARED)/core
+vpath %.c $(PLUGIN) $(SHARED)/core $(dir $(EXTRA_SOURCES))
 
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)

@@ -5,14 +5,20 @@
 #include "catalog/pg_conversion.h"
 #include "catalog/pg_namespace.h"
 #include "fmgr.h"
+#include "lib/ilist.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "core/digits.h"
 #include "core/utf8.h"
 
+#ifndef WITH_ADDRESS_SANITIZER
+
 static void *resize(void *context, void *block, size_t size)
 {
+    /* Core knows nothing of interrupts, and whatever takes it long takes memory too. */
+    CHECK_FOR_INTERRUPTS();
     return block ? repalloc_huge(block, size) : MemoryContextAllocHuge(context, size);
 }
 
@@ -25,6 +31,51 @@ Allocator host_allocator(MemoryContext context)
 {
     return (Allocator){resize, release, context};
 }
+
+#else
+
+/* The sanitizer cannot see into a memory context. So blocks come from malloc(), and are listed to
+ * be freed with theirs. */
+typedef struct BlockList {
+    MemoryContextCallback on_reset;
+    dlist_head blocks;
+} BlockList;
+
+static void release(void *list, void *block)
+{
+    dlist_node *node = (dlist_node *)block - 1;
+    dlist_delete(node);
+    free(node);
+}
+
+static void *resize(void *list, void *block, size_t size)
+{
+    CHECK_FOR_INTERRUPTS();
+    dlist_node *node = block ? (dlist_node *)block - 1 : NULL;
+    if (node)
+        dlist_delete(node);
+    node = realloc(node, sizeof *node + size);
+    dlist_push_head(&((BlockList *)list)->blocks, node);
+    return node + 1;
+}
+
+static void release_all(void *list)
+{
+    dlist_head *blocks = &((BlockList *)list)->blocks;
+    while (!dlist_is_empty(blocks))
+        free(dlist_pop_head_node(blocks));
+}
+
+Allocator host_allocator(MemoryContext context)
+{
+    BlockList *list = MemoryContextAlloc(context, sizeof *list);
+    list->on_reset = (MemoryContextCallback){.func = release_all, .arg = list};
+    dlist_init(&list->blocks);
+    MemoryContextRegisterResetCallback(context, &list->on_reset);
+    return (Allocator){resize, release, list};
+}
+
+#endif
 
 /* The server looks up a conversion at each use, which it cannot do outside a transaction. */
 static FmgrInfo to_utf8;

@@ -7,7 +7,7 @@ FUZZ_FLAGS = $(SANITIZERS) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-l
 	-fsanitize-coverage-ignorelist=regress/fuzz/unguided.txt
 FUZZ_LIMITS = -max_len=16384 -timeout=60 -rss_limit_mb=2048 -malloc_limit_mb=256
 
-.PHONY: fuzz fuzz-programs
+.PHONY: fuzz fuzz-programs test-sanitized
 
 fuzz: $(addprefix fuzz-,$(FUZZ_TARGETS))
 
@@ -32,3 +32,20 @@ fuzz-%: fuzz-programs | $(FUZZ_BUILD)/seeds
 	$(FUZZ_BUILD)/fuzz_$* $(FUZZ_LIMITS) -max_total_time=$(FUZZ_SECONDS) -close_fd_mask=3 \
 		-print_final_stats=1 -dict=$(FUZZ_BUILD)/seeds/$*.dict -artifact_prefix=$(FUZZ_BUILD)/$*- \
 		$(FUZZ_BUILD)/corpus/$* $(FUZZ_BUILD)/seeds/$*
+
+DISCARDS_BEFORE = table_cache_get table_open index_open SearchSysCache1 get_namespace_name
+SANITIZED_BUILD = BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' EXTRA_CFLAGS='$(SANITIZERS) -fno-lto' \
+	EXTRA_SOURCES=$(CURDIR)/regress/plugin/discard_caches.c \
+	EXTRA_LDFLAGS='$(DISCARDS_BEFORE:%=-Xlinker --wrap=%)'
+# The sanitizers' own memory would fail the tests that measure it.
+SANITIZED_TESTS = regress/plugin regress/scenarios/postgres -k 'not volume and not test_limits and not postgres18'
+
+# The server frees little before it exits, and takes a backend that aborts for a crash.
+test-sanitized:
+	@regress/install.sh test
+	@+for config in $(PG_CONFIG) $(wildcard $(CACHE)/pg*/bin/pg_config); do \
+		$(QUICKLY) $(BUILD)/sanitized/rowcast-pg plugin PG_CONFIG=$$config $(SANITIZED_BUILD) || exit 1; \
+	done
+	ROWCAST_BUILD=$(BUILD)/sanitized ROWCAST_POSTGRES_PRELOAD=$$(gcc -print-file-name=libasan.so) \
+		ASAN_OPTIONS=detect_leaks=0:abort_on_error=1 UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 \
+		$(QUICK_TESTS) $(or $(PYTEST_ARGS),$(SANITIZED_TESTS))

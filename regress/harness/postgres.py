@@ -122,7 +122,9 @@ class Postgres(Server):
         elif self._knows("extension_destdir"):
             settings["extension_destdir"] = str(self.folder)
         options = [f"--{k}={v}" for k, v in as_strings(settings | self.settings).items()]
-        return [self.bindir / "postgres", "-D", "data", *options]
+        # `make test-sanitized` puts the sanitizers' library into the server.
+        preload = f"LD_PRELOAD={os.environ.get('ROWCAST_POSTGRES_PRELOAD', '')}"
+        return ["env", preload, self.bindir / "postgres", "-D", "data", *options]
 
     def _knows(self, setting: str) -> bool:
         return setting in (self.folder / "data/postgresql.conf").read_text()
