@@ -3,11 +3,11 @@
 import pytest
 
 from scenarios.events import column, rows
+from scenarios.memory import MEGABYTE, Peaks, assert_flat, bytes_written, start_discarding
 from scenarios.mysql.binlog import purge_log
-from scenarios.mysql.servers import global_setting, numbers, on_both_flavors
-from scenarios.runs import JSON_OUTPUT, catch_up, wait_for_lines
-
-MEGABYTE = 1 << 20
+from scenarios.mysql.position import stored_position
+from scenarios.mysql.servers import global_setting, numbers, on_both_flavors, on_mysql
+from scenarios.runs import JSON_OUTPUT, assert_never_reconnected, catch_up, wait_for_lines
 
 
 @on_both_flavors
@@ -55,3 +55,62 @@ def test_a_restart_after_a_transaction_that_overfills_its_file(source, sidecar, 
     purge_log(source)
     assert column(records) == [1, 2, 3]
     assert records[1].value["source"]["pos"] > megabytes * MEGABYTE
+
+
+def peaks_while_reading(running, relay, source):
+    end = source.log_end()
+
+    def has_stored_the_end():
+        stored = stored_position(relay)
+        return (stored["file"], stored["offset"]) >= end
+
+    return Peaks(sidecar=running.pid).until(running, has_stored_the_end)
+
+
+@on_mysql
+@pytest.mark.long
+@pytest.mark.timeout(3600)
+def test_memory_is_flat_over_ten_million_changes_with_ddl(source, relay):
+    relay.config["include.schema.changes"] = True
+    source.execute(f"""
+        CREATE TABLE seed SELECT n FROM {numbers(5000)};
+        CREATE TABLE ticks (n INT, a INT) ENGINE = BLACKHOLE;
+    """)
+    running = start_discarding(relay)
+    rounds = []
+    for number in range(20):
+        source.execute(
+            "".join(
+                f"""
+                ALTER TABLE ticks RENAME COLUMN a TO b; INSERT INTO ticks SELECT n, n FROM seed;
+                CREATE TABLE {brief} (id INT) ENGINE = BLACKHOLE; INSERT INTO {brief} VALUES (1);
+                ALTER TABLE ticks RENAME COLUMN b TO a; INSERT INTO ticks SELECT n, n FROM seed;
+                DROP TABLE {brief};
+                """
+                for brief in (f"brief_{number}_{each}" for each in range(50))
+            )
+        )
+        rounds.append(peaks_while_reading(running, relay, source))
+    # The queue of packets may fill in any round.
+    assert_flat(rounds[:4], rounds[4:], 4 * MEGABYTE)
+    assert bytes_written(running) > 10_000_000 * 100
+    assert_never_reconnected(running)
+
+
+@on_mysql
+@pytest.mark.long
+@pytest.mark.timeout(3600)
+def test_memory_is_flat_through_a_transaction_of_five_gigabytes(source, relay):
+    source.execute("CREATE TABLE bales (straw MEDIUMBLOB) ENGINE = BLACKHOLE")
+    running = start_discarding(relay)
+    bale = f"INSERT INTO bales VALUES (REPEAT('w', {MEGABYTE}));"
+    rounds = []
+    for megabytes in (256, 5120):
+        source.execute(f"BEGIN; {bale * megabytes} COMMIT")
+        rounds.append(peaks_while_reading(running, relay, source))
+    assert_flat(rounds[:1], rounds[1:], 16 * MEGABYTE)
+    assert bytes_written(running) > (256 + 5120) * MEGABYTE
+    assert running.peak_resident_bytes() < 64 * MEGABYTE
+    assert_never_reconnected(running)
+    running.stop()
+    purge_log(source)

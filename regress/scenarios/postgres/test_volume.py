@@ -1,25 +1,17 @@
 """Large inputs neither exhaust memory, nor break the connection, nor pin the log."""
 
 import json
-import re
-from pathlib import Path
 
 import pytest
 
 from scenarios.events import rows
+from scenarios.memory import MEGABYTE, Peaks, assert_flat, bytes_written, memory, start_discarding
 from scenarios.postgres.slot import wal_end
 from scenarios.runs import JSON_OUTPUT, assert_never_reconnected, wait_for_lines
-
-MEGABYTE = 1 << 20
 
 
 def sizes(small, stated):
     return [small, pytest.param(stated, marks=pytest.mark.long)]
-
-
-def memory(pid, kind):
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.findall(rf"{kind}:\s*(\d+)", status)[0]) * 1024
 
 
 @pytest.fixture
@@ -141,5 +133,55 @@ def test_a_row_past_the_limit_is_refused_before_it_takes_the_memory(
     """)
     assert rows(wait_for_lines(running, 1)) == [{"id": 1, "bulk": None, "note": "kept"}]
     assert '"bulk" of the row with key {"id":1}' in running.stderr
+    assert "the limit of 512 MiB" in running.stderr
     # The server itself sets aside the unpacked size, once.
     assert memory(walsender, "VmHWM") < 700 * MEGABYTE
+
+
+def peaks_while_reading(running, slot):
+    peaks = Peaks(relay=running.pid, walsender=slot.state("active_pid"))
+    end = wal_end(slot.database)
+    return peaks.until(running, lambda: slot.has_confirmed(end))
+
+
+@pytest.mark.long
+@pytest.mark.timeout(3600)
+def test_memory_is_flat_over_ten_million_changes_with_ddl(database, relay, relay_slot):
+    database.execute("CREATE TYPE tide AS ENUM ('low'); CREATE TABLE ticks (n int, a tide)")
+    running = start_discarding(relay)
+    hundred_thousand = (
+        """
+        ALTER TABLE ticks RENAME a TO b; ALTER TYPE tide RENAME VALUE 'low' TO 'high';
+        CREATE TABLE brief (id int PRIMARY KEY); INSERT INTO brief VALUES (1);
+        UPDATE brief SET id = 2; DROP TABLE brief;
+        INSERT INTO ticks SELECT generate_series(1, 2000), 'high';
+        ALTER TABLE ticks RENAME b TO a; ALTER TYPE tide RENAME VALUE 'high' TO 'low';
+    """
+        * 50
+    )
+    rounds = []
+    for _ in range(20):
+        database.execute(hundred_thousand * 5 + "TRUNCATE ticks")
+        rounds.append(peaks_while_reading(running, relay_slot))
+    assert_flat(rounds[:4], rounds[4:], MEGABYTE)
+    assert bytes_written(running) > 10_000_000 * 100
+    assert_never_reconnected(running)
+
+
+@pytest.mark.long
+@pytest.mark.timeout(3600)
+def test_memory_is_flat_through_a_transaction_of_five_gigabytes(database, relay, relay_slot):
+    database.execute(
+        "CREATE TABLE bales (straw text); ALTER TABLE bales ALTER straw SET STORAGE EXTERNAL"
+    )
+    running = start_discarding(relay)
+    rounds = []
+    for megabytes in (256, 5120):
+        database.execute(
+            f"INSERT INTO bales SELECT repeat('w', {MEGABYTE}) FROM generate_series(1, {megabytes})"
+        )
+        rounds.append(peaks_while_reading(running, relay_slot))
+    assert_flat(rounds[:1], rounds[1:], 16 * MEGABYTE)
+    assert bytes_written(running) > (256 + 5120) * MEGABYTE
+    assert running.peak_resident_bytes() < 64 * MEGABYTE
+    assert_never_reconnected(running)
