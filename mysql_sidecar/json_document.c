@@ -78,8 +78,13 @@ bool json_node_open(JsonNode *node, Arena *arena)
     for (JsonNode *child = node->children; child < node->children + count; child++) {
         child->type = cursor_byte(&values);
         child->data = cursor_take(&values, width);
-        if (child->type < LITERAL || child->type > (width == 4 ? UINT32 : UINT16))
-            child->data = cursor_at(whole, bytes_little_endian(child->data)).rest;
+        if (child->type < LITERAL || child->type > (width == 4 ? UINT32 : UINT16)) {
+            /* A value that began among these entries could open them again at each level. */
+            uint64_t offset = bytes_little_endian(child->data);
+            if (offset < node->data.length - header.rest.length)
+                return false;
+            child->data = cursor_at(whole, offset).rest;
+        }
         Cursor key = cursor_at(whole, cursor_number(&keys, width));
         child->key = cursor_take(&key, cursor_number(&keys, 2));
         if (key.failed)

@@ -63,8 +63,12 @@ bool payload_unpack(PayloadReader *reader, const Event *payload, InnerEventHandl
          buffer_clear(&reader->buffer)) {
         uint64_t size = load_little_endian(reader->buffer.data + EVENT_SIZE_AT, 4);
         Event event;
-        if (size > EVENT_SIZE_MAX || !fill(reader, &input, size) ||
-            !event_parse(buffer_contents(&reader->buffer), &event) ||
+        if (size > EVENT_SIZE_MAX)
+            return FAIL(error, ERROR_PERMANENT,
+                        "A compressed transaction in the binlog holds an event of more than the "
+                        "limit of %d bytes, which no server writes.",
+                        EVENT_SIZE_MAX);
+        if (!fill(reader, &input, size) || !event_parse(buffer_contents(&reader->buffer), &event) ||
             event.type == EVENT_TRANSACTION_PAYLOAD)
             break;
         event.offset = payload->offset;

@@ -82,7 +82,11 @@ static void read_compressed(const ValueReader *reader, Bytes stored, Cell *cell,
     if (stored.length > 0 && *stored.data == 0) {
         stored = (Bytes){stored.data + 1, stored.length - 1};
     } else if (stored.length > 0 && !mariadb_inflate(stored, true, arena, &stored)) {
-        *cell = MALFORMED_VALUE;
+        *cell = (Cell){
+            CELL_UNREADABLE,
+            .reason =
+                "its stored form is malformed, or unpacks to more than the limit of 1 GiB. Set "
+                "event.converting.failure.handling.mode=warn to send NULL"};
         return;
     }
     (charset_is_binary(reader->charset) ? read_bytes : read_text)(reader, stored, cell, arena);
@@ -117,7 +121,11 @@ void value_read_edited(Bytes before, Bytes edits, Cell *cell, Arena *arena)
     cell->state = CELL_VALUE;
     if (!json_diff_apply(&document, edits, arena) ||
         !json_node_print(&document, before.length + edits.length, &cell->bytes, arena))
-        *cell = MALFORMED_VALUE;
+        *cell = (Cell){
+            CELL_UNREADABLE,
+            .reason =
+                "its stored form is malformed, or nests deeper than the limit of 150 levels. Set "
+                "event.converting.failure.handling.mode=warn to send NULL"};
 }
 
 static void read_json(const ValueReader *reader, Bytes stored, Cell *cell, Arena *arena)

@@ -85,7 +85,7 @@ static const char *describe_key(const Pass *pass)
                         whole && shown == key.length ? "" : "...");
 }
 
-/* Puts the table and the key before a sentence of the transforms. */
+/* Puts the table and the key before a sentence about a whole record. */
 static const char *locate(const Pass *pass, const char *sentence)
 {
     if (!pass->plan)
@@ -96,7 +96,7 @@ static const char *locate(const Pass *pass, const char *sentence)
                         *key ? ", the row" : "", key, sentence);
 }
 
-static bool fail_in_transform(Pass *pass, const char *sentence)
+static bool fail_whole_record(Pass *pass, const char *sentence)
 {
     pass->is_inconvertible = true;
     if (pass->plan)
@@ -109,7 +109,7 @@ static bool handle_failure(void *context, const Mapping *mapping, const char *re
 {
     Pass *pass = context;
     if (!mapping)
-        return fail_in_transform(pass, reason);
+        return fail_whole_record(pass, reason);
     FailureMode mode = pass->encoder->planner.options->converting_failure_mode;
     bool has_stand_in =
         !pass->in_key && (mapping->schema->optional || mapping->schema->default_value);
@@ -155,7 +155,7 @@ static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out, size
         return false;
     record.timestamp = plan->timestamp ? timestamp.integer : 0;
     buffer_clear(&encoder->headers);
-    for (size_t i = 0; i < plan->header_count; i++) {
+    for (size_t i = 0; i < plan->header_count && encoder->headers.length <= CHANGE_SIZE_MAX; i++) {
         Bytes value;
         if (!run(pass, plan->headers[i].value, true, &encoder->header, &value))
             return false;
@@ -169,12 +169,7 @@ static bool put_record(Pass *pass, const RecordPlan *plan, ByteBuffer *out, size
     record.headers.encoded = buffer_contents(&encoder->headers);
     if (out->length + record.key.length + record.value.length + record.headers.encoded.length >
         end_max)
-        return pass->plan &&
-               FAIL(pass->error, ERROR_PERMANENT,
-                    "Table %s.%s: the row%s takes more than the limit of %d bytes. Leave its "
-                    "largest column out with column.exclude.list.",
-                    pass->plan->layout.table->schema, pass->plan->layout.table->name,
-                    describe_key(pass), CHANGE_SIZE_MAX);
+        return fail_whole_record(pass, CHANGE_IS_TOO_LARGE);
 
     if (encoder->as_lines)
         line_put(out, plan->route->route.topic, &record);
@@ -217,7 +212,7 @@ static inline const RecordPlan *prepare(Pass *pass, const RecordPlan *record, By
                                                  record->open, &pass->input, &encoder->header)))
         return NULL;
     if (record->failure) {
-        fail_in_transform(pass, record->failure);
+        fail_whole_record(pass, record->failure);
         return NULL;
     }
     if (record->remark)

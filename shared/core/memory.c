@@ -9,6 +9,7 @@ enum { FIRST_CHUNK_SIZE = 2048, LARGEST_KEPT_CHUNK_SIZE = 64 * 1024 };
 typedef struct ArenaChunk {
     struct ArenaChunk *older;
     size_t size;
+    size_t total; /* with the older ones */
     char data[];
 } ArenaChunk;
 
@@ -23,6 +24,7 @@ void arena_grow(Arena *arena, size_t size)
         arena->allocator.resize(arena->allocator.context, NULL, sizeof *chunk + chunk_size);
     chunk->older = arena->chunks;
     chunk->size = chunk_size;
+    chunk->total = arena_size(arena) + chunk_size;
     arena->chunks = chunk;
     arena->next = chunk->data;
     arena->left = chunk_size;
@@ -73,10 +75,7 @@ void *arena_extend(Arena *arena, void *items, size_t count, size_t item_size)
 
 size_t arena_size(const Arena *arena)
 {
-    size_t size = 0;
-    for (const ArenaChunk *chunk = arena->chunks; chunk; chunk = chunk->older)
-        size += chunk->size;
-    return size;
+    return arena->chunks ? arena->chunks->total : 0;
 }
 
 static void release_chunks(Arena *arena, ArenaChunk *chunk)
@@ -98,6 +97,7 @@ void arena_reset(Arena *arena)
     if (newest->older)
         release_chunks(arena, newest->older);
     newest->older = NULL;
+    newest->total = newest->size;
     arena->next = newest->data;
     arena->left = newest->size;
     POISON(arena->next, arena->left);

@@ -140,9 +140,21 @@ static bool store_integer(Parser *parser, const OptionSpec *spec, const char *va
     return false;
 }
 
+/* For text that a plan repeats for each column or each kind of record. */
+static bool check_repeated_text(Parser *parser, const char *property, const char *value)
+{
+    enum { REPEATED_TEXT_MAX = 1024 };
+    if (!value || strlen(value) <= REPEATED_TEXT_MAX)
+        return true;
+    MISTAKE(parser, "%s may have at most %d bytes.", property, REPEATED_TEXT_MAX);
+    return false;
+}
+
 static bool store_topic_part(Parser *parser, const char *property, const char *value,
                              const char **member)
 {
+    if (!check_repeated_text(parser, property, value))
+        return false;
     if (value[strspn(value, TOPIC_CHARACTERS)] == '\0') {
         *member = value;
         return true;
@@ -363,6 +375,7 @@ static void derive_converters(Parser *parser)
 static void derive_placeholder(Parser *parser)
 {
     Options *options = parser->options;
+    check_repeated_text(parser, "unavailable.value.placeholder", options->placeholder_text);
     options->placeholder = bytes_of_text(options->placeholder_text);
     if (strncmp(options->placeholder_text, "hex:", 4) == 0 &&
         !bytes_from_hex(parser->arena, options->placeholder_text + 4, &options->placeholder))
@@ -409,6 +422,9 @@ static void derive_topics(Parser *parser, TopicOptions *topics)
         MISTAKE(parser, "topic.regex and a topic.naming.strategy with Regex in its name need each "
                         "other. Set both, or neither.");
     topics->adds_key_field = topics->adds_key_field && by_regex;
+    check_repeated_text(parser, "topic.replacement", topics->replacement);
+    check_repeated_text(parser, "topic.key.field.name", topics->key_field);
+    check_repeated_text(parser, "topic.key.field.replacement", topics->key_replacement);
     check_replacement(parser, &topics->regex, topics->replacement);
     check_replacement(parser, &topics->key_regex, topics->key_replacement);
 }

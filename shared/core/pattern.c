@@ -6,6 +6,12 @@
 #include <pcre2.h>
 
 enum { MATCH_STEPS_MAX = 1000000, MATCH_KILOBYTES_MAX = 8192 };
+
+/* Each pattern of a list has the first number of steps for a name. They share the second. */
+enum { FREE_STEPS = 1000, SHARED_STEPS_MAX = 10000000 };
+
+/* A repeated group is written out, so ten bytes of a pattern can become 64 kB. */
+enum { COMPILED_MEGABYTES_MAX = 64 };
 #define WHOLE_NAME (PCRE2_ANCHORED | PCRE2_ENDANCHORED)
 
 typedef struct Pattern {
@@ -32,6 +38,13 @@ static pcre2_general_context *context_of(Arena *arena)
 static void add_pattern(Arena *arena, PatternList *patterns, const char *text, uint32_t flags,
                         Error *error)
 {
+    if (arena_size(arena) > (size_t)COMPILED_MEGABYTES_MAX << 20) {
+        error_add(error, ERROR_CONFIG,
+                  "%s: the patterns take more than the limit of %d MiB when compiled. Use "
+                  "fewer, or smaller counts in {}.",
+                  patterns->property, COMPILED_MEGABYTES_MAX);
+        return;
+    }
     int status;
     PCRE2_SIZE offset;
     pcre2_code *code = pcre2_compile((PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED,
@@ -54,7 +67,7 @@ void patterns_compile(Arena *arena, const char *property, const char *list, bool
     size_t count;
     const char **texts = text_split_list(arena, list, &count);
     *patterns = (PatternList){.property = property};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !error_is_full(error); i++)
         add_pattern(arena, patterns, texts[i], ignore_case ? PCRE2_CASELESS : 0, error);
 }
 
@@ -73,31 +86,48 @@ const char *patterns_text(const PatternList *patterns, size_t index)
 typedef struct Matcher {
     pcre2_match_data *data;
     pcre2_match_context *limits;
+    int64_t shared_steps;
 } Matcher;
 
 static Matcher matcher_new(Arena *scratch, uint32_t group_count)
 {
     pcre2_general_context *general = context_of(scratch);
     Matcher matcher = {pcre2_match_data_create(group_count + 1, general),
-                       pcre2_match_context_create(general)};
-    pcre2_set_match_limit(matcher.limits, MATCH_STEPS_MAX);
+                       pcre2_match_context_create(general), SHARED_STEPS_MAX};
     pcre2_set_heap_limit(matcher.limits, MATCH_KILOBYTES_MAX);
     return matcher;
 }
 
-static Match try_pattern(Matcher matcher, const PatternList *patterns, size_t index,
+/* PCRE2 does not say how many steps it took, so a match that runs out is tried with more. */
+static int match_within_limits(Matcher *matcher, const pcre2_code *code, const char *name,
+                               uint32_t anchors)
+{
+    for (uint32_t steps = FREE_STEPS;;) {
+        pcre2_set_match_limit(matcher->limits, steps);
+        int status = pcre2_match(code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, anchors,
+                                 matcher->data, matcher->limits);
+        steps *= 10;
+        if (status != PCRE2_ERROR_MATCHLIMIT || steps > MATCH_STEPS_MAX ||
+            (matcher->shared_steps -= steps) < 0)
+            return status;
+    }
+}
+
+static Match try_pattern(Matcher *matcher, const PatternList *patterns, size_t index,
                          const char *name, uint32_t anchors, Error *error)
 {
     const Pattern *pattern = &patterns->patterns[index];
-    int status = pcre2_match(pattern->code, (PCRE2_SPTR)name, PCRE2_ZERO_TERMINATED, 0, anchors,
-                             matcher.data, matcher.limits);
+    int status = match_within_limits(matcher, pattern->code, name, anchors);
     if (status >= 0 || status == PCRE2_ERROR_NOMATCH)
         return status >= 0 ? MATCH_YES : MATCH_NO;
     PCRE2_UCHAR reason[256];
     pcre2_get_error_message(status, reason, sizeof reason);
-    error_set(error, ERROR_CONFIG,
-              "%s: matching \"%s\" against \"%s\" failed: %s. Simplify the pattern.",
-              patterns->property, pattern->text, name, (const char *)reason);
+    error_set(
+        error, ERROR_CONFIG,
+        "%s: matching \"%.1000s\" against \"%.1000s\" failed: %s. A pattern may take %d steps "
+        "and %d kB for a name, and a list %d steps. Simplify the pattern.",
+        patterns->property, pattern->text, name, (const char *)reason, MATCH_STEPS_MAX,
+        MATCH_KILOBYTES_MAX, SHARED_STEPS_MAX);
     return MATCH_FAILED;
 }
 
@@ -110,7 +140,7 @@ Match patterns_match(const PatternList *patterns, const char *name, Allocator al
     Matcher matcher = matcher_new(&scratch, 0);
     Match match = MATCH_NO;
     for (size_t i = 0; i < patterns->count && match == MATCH_NO; i++)
-        match = try_pattern(matcher, patterns, i, name, WHOLE_NAME, error);
+        match = try_pattern(&matcher, patterns, i, name, WHOLE_NAME, error);
     arena_free(&scratch);
     return match;
 }
@@ -125,7 +155,7 @@ void patterns_mark(const PatternList *patterns, const char *name, Allocator allo
     Matcher matcher = matcher_new(&scratch, 0);
     for (size_t i = 0; i < patterns->count; i++)
         marks[i] =
-            marks[i] || try_pattern(matcher, patterns, i, name, WHOLE_NAME, &unused) != MATCH_NO;
+            marks[i] || try_pattern(&matcher, patterns, i, name, WHOLE_NAME, &unused) != MATCH_NO;
     arena_free(&scratch);
 }
 
@@ -174,9 +204,9 @@ const char *pattern_replace(Arena *arena, const PatternList *pattern, const char
                             const char *replacement, Error *error)
 {
     Matcher matcher = matcher_new(arena, group_count(pattern));
-    Match match = try_pattern(matcher, pattern, 0, name, WHOLE_NAME, error);
+    Match match = try_pattern(&matcher, pattern, 0, name, WHOLE_NAME, error);
     if (match == MATCH_YES)
-        match = try_pattern(matcher, pattern, 0, name, PCRE2_ANCHORED, error);
+        match = try_pattern(&matcher, pattern, 0, name, PCRE2_ANCHORED, error);
     if (match != MATCH_YES)
         return match == MATCH_NO ? name : NULL;
 

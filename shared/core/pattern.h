@@ -12,7 +12,8 @@ typedef struct PatternList {
 
 typedef enum Match { MATCH_NO, MATCH_YES, MATCH_FAILED } Match;
 
-/* Adds a line to `error` for each bad pattern. The list lives as long as `arena`. */
+/* Adds a line to `error` for each bad pattern. The list lives as long as `arena`, all of which
+ * counts towards the limit on compiled patterns. */
 void patterns_compile(Arena *arena, const char *property, const char *list, bool ignore_case,
                       PatternList *patterns, Error *error);
 

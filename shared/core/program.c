@@ -1,5 +1,7 @@
 #include "core/program.h"
 
+#include "core/frames.h"
+
 /* Constants are copied in whole blocks, which is quicker than an exact copy of a few bytes. */
 enum { COPY_BLOCK = 32 };
 
@@ -237,6 +239,13 @@ static inline bool put_cell(const Writer *writer, const Step *step, const Progra
     return true;
 }
 
+/* Masks and transforms can multiply a row, so it is not written out to the end first. */
+__attribute__((cold)) static bool refuse_size(const ProgramInput *input)
+{
+    input->on_failure(input->context, NULL, CHANGE_IS_TOO_LARGE);
+    return false;
+}
+
 /* Points each row step whose constant is a run of steady cells at the run's new place. */
 static void keep_steady_bytes(Program *program, Bytes bytes)
 {
@@ -299,6 +308,8 @@ __attribute__((noinline)) static bool run_sparse(const Program *program, const P
         put_constant(out, step->constant);
         if (value)
             writer->write_value(writer, out, step->schema, value, input->scratch);
+        if (out->length > CHANGE_SIZE_MAX)
+            return refuse_size(input);
         if (step->role == SPARSE_OPENS)
             opened_at = out->length;
     }
@@ -338,5 +349,7 @@ bool program_run(Program *program, const ProgramInput *input, ByteBuffer *out)
             return true;
         if (!put_cell(program->writer, step, input, out))
             return false;
+        if (out->length > CHANGE_SIZE_MAX)
+            return refuse_size(input);
     }
 }

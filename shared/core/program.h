@@ -6,9 +6,13 @@
 
 typedef struct Program Program;
 
+#define CHANGE_IS_TOO_LARGE \
+    "the change takes more than the limit of 512 MiB. Leave its largest column out with " \
+    "column.exclude.list."
+
 /* Decides about a cell that could not be converted. False ends the run. True writes NULL instead,
- * or the default of a required field. Only JSON can do without one. Where a transform failed,
- * `mapping` is NULL, `reason` is a sentence, and the run ends. */
+ * or the default of a required field. Only JSON can do without one. Where a transform failed or the
+ * output is too large, `mapping` is NULL, `reason` is a sentence, and the run ends. */
 typedef bool FailureHandler(void *context, const Mapping *mapping, const char *reason);
 
 typedef struct ProgramInput {

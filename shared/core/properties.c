@@ -196,6 +196,10 @@ bool properties_parse(Arena *arena, Bytes text, const char *origin, int rank,
             scanner.at += strcspn(scanner.at, "\r\n");
         if (at_line_end(&scanner))
             continue;
+        if (properties->count >= PROPERTIES_COUNT_MAX)
+            return FAIL(error, ERROR_CONFIG,
+                        "%s, line %d: a config may have at most %d properties.", origin,
+                        scanner.line, PROPERTIES_COUNT_MAX);
         const char *name = scan_text(arena, &scanner, "=: \t\f");
         skip_blanks(&scanner);
         if (*scanner.at == '=' || *scanner.at == ':')

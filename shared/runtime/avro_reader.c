@@ -171,8 +171,10 @@ AvroReader *avro_reader_new(Bytes schema_text, Error *error)
     json_object_put(parser.records);
     if (!structure) {
         error_set(error, ERROR_PERMANENT,
-                  "The frames hold a schema that this release of Rowcast does not write. Read them "
-                  "with the release that did.");
+                  "The frames hold a schema that this release of Rowcast does not write, or one "
+                  "past the limits of %d levels and %d types. Read them "
+                  "with the release that wrote them.",
+                  SCHEMA_DEPTH_MAX, SCHEMA_NODES_MAX);
         avro_reader_delete(reader);
         return NULL;
     }

@@ -8,6 +8,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+/* Each may read a file. */
+enum { REFERENCES_MAX = 2000 };
+
 static int line_at(Bytes text, size_t offset)
 {
     int line = 1;
@@ -78,7 +81,10 @@ static bool parse_json(Arena *arena, const char *path, Bytes text, int rank, Pro
     size_t end = json_tokener_get_parse_end(tokener);
     json_tokener_free(tokener);
 
-    const char *problem = status == json_tokener_continue  ? "the file ends too soon"
+    const char *problem = status == json_tokener_continue ? "the file ends too soon"
+                          : status == json_tokener_error_depth
+                              ? arena_format(arena, "it nests deeper than the limit of %d levels",
+                                             JSON_TOKENER_DEFAULT_DEPTH)
                           : status != json_tokener_success ? json_tokener_error_desc(status)
                           : !json_object_is_type(root, json_type_object) || end < text.length
                               ? "a config is one object"
@@ -144,20 +150,36 @@ static const char *resolve(Arena *arena, const char *property, char *reference, 
     return NULL;
 }
 
-static void fill_in_references(Arena *arena, Property *property, Error *error)
+/* What a config's references have come to so far. */
+typedef struct Filled {
+    size_t count;
+    size_t size;
+} Filled;
+
+static bool is_within_limits(const Filled *filled)
+{
+    return filled->count <= REFERENCES_MAX && filled->size <= PROPERTIES_TEXT_MAX;
+}
+
+static void fill_in_references(Arena *arena, Property *property, Filled *filled, Error *error)
 {
     ByteBuffer value = {.allocator = HEAP};
     const char *rest = property->value;
     const char *name =
         arena_copy(arena, property->name, (size_t)property_shown_length(property->name));
-    for (const char *open, *close; (open = strstr(rest, "${")) && (close = strchr(open, '}'));
+    for (const char *open, *close;
+         is_within_limits(filled) && (open = strstr(rest, "${")) && (close = strchr(open, '}'));
          rest = close + 1) {
-        char *reference = arena_copy(arena, open + 2, (size_t)(close - open - 2));
+        Arena scratch = {.allocator = HEAP};
+        char *reference = arena_copy(&scratch, open + 2, (size_t)(close - open - 2));
         /* Without a provider it is not a reference: a password, or a group of a pattern. */
-        const char *resolved =
-            strchr(reference, ':') ? resolve(arena, name, reference, error) : NULL;
+        bool has_provider = strchr(reference, ':') != NULL;
+        const char *resolved = has_provider ? resolve(&scratch, name, reference, error) : NULL;
         buffer_put(&value, (Bytes){rest, (size_t)((resolved ? open : close + 1) - rest)});
         buffer_put_text(&value, resolved ? resolved : "");
+        filled->count += has_provider;
+        filled->size += resolved ? strlen(resolved) : 0;
+        arena_free(&scratch);
     }
     buffer_put_text(&value, rest);
     property->value = buffer_move_to(&value, arena).data;
@@ -195,9 +217,13 @@ bool config_load(Arena *arena, const char *path, const char *worker_path, Proper
         properties_add(arena, properties, connector.items[i]);
 
     /* One that is overridden need not resolve. */
+    Filled filled = {0};
     for (Property *property = properties->items; property < properties->items + properties->count;
          property++)
         if (properties_find(properties, property->name) == property->value)
-            fill_in_references(arena, property, error);
-    return true;
+            fill_in_references(arena, property, &filled, error);
+    return is_within_limits(&filled) ||
+           FAIL(error, ERROR_CONFIG,
+                "A config may have at most %d references, which may fill in %d bytes.",
+                REFERENCES_MAX, PROPERTIES_TEXT_MAX);
 }

@@ -79,6 +79,9 @@ static bool pass_torn_message(MessageReader *reader, size_t *size, Error *error)
     if (began == 0 && *unread(reader).data != MESSAGE_MARKER[0])
         return explain_start(reader, error);
 
+    Bytes start = unread(reader);
+    bool is_too_large = start.length >= MESSAGE_HEADER_SIZE && !message_size(start.data) &&
+                        memcmp(start.data, MESSAGE_MARKER, MESSAGE_MARKER_SIZE) == 0;
     bool found = find_marker(reader, began + *size);
     for (int tries = 0; found && !at_whole_message(reader, size); tries++)
         found = tries < FALSE_MARKERS_MAX && find_marker(reader, UINT64_MAX);
@@ -94,7 +97,8 @@ static bool pass_torn_message(MessageReader *reader, size_t *size, Error *error)
                     "%s ends inside the message at byte %" PRIu64
                     ". If its writer was killed, the slot still has those changes.",
                     reader->name, began);
-    return FAIL(error, ERROR_PERMANENT, "%s is damaged at byte %" PRIu64 ".", reader->name, began);
+    return FAIL(error, ERROR_PERMANENT, "%s is damaged at byte %" PRIu64 "%s.", reader->name, began,
+                is_too_large ? ": a message claims more than the limit of 513 MiB" : "");
 }
 
 bool message_reader_next(MessageReader *reader, Bytes *message, Error *error)
