@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from scenarios.events import column
+from scenarios.events import rows
 from scenarios.memory import MEGABYTE, memory
 from scenarios.postgres.slot import Slot
 
@@ -45,13 +45,25 @@ def test_costly_options_can_be_cancelled(database, slot):
             connection.execute(PEEK, [slot.name, masks])
 
 
-def test_values_nest_as_deep_as_the_server_allows(database, slot):
-    types = "".join(f"CREATE TYPE t{n + 1} AS (t t{n});" for n in range(200))
-    deep = "[" * 5000 + "]" * 5000
+def nest(database, document, levels):
+    types = "".join(f"CREATE TYPE t{n + 1} AS (t t{n});" for n in range(40))
     database.execute(f"""
-        CREATE TYPE t0 AS (n int); {types} CREATE TABLE nests (doc jsonb, boxes t200);
-        INSERT INTO nests VALUES ('{deep}', {"ROW(" * 12}NULL{")" * 12});
+        CREATE TYPE t0 AS (n int); {types} CREATE TABLE nests (doc jsonb, boxes t40);
+        INSERT INTO nests VALUES ('{document}', {"ROW(" * levels}NULL{")" * levels});
     """)
-    records = slot.json()
-    assert column(records, "doc") == [deep]
-    assert column(records, "boxes") == [database.value("SELECT boxes::text FROM nests")]
+
+
+def test_values_nest_as_deep_as_the_server_allows(database, slot):
+    deep = "[" * 5000 + "]" * 5000
+    nest(database, deep, 12)
+    [row] = rows(slot.avro())
+    assert row == {"doc": deep, "boxes": database.value("SELECT boxes::text FROM nests").encode()}
+
+
+@pytest.mark.long
+def test_a_text_past_the_servers_limit_can_be_left_out(database, slot):
+    """Each level of a composite doubles the quotes within it."""
+    nest(database, "1", 32)
+    with pytest.raises(psycopg.errors.ProgramLimitExceeded):
+        slot.avro()
+    assert rows(slot.avro({"column.exclude.list": "public.nests.boxes"})) == [{"doc": "1"}]
