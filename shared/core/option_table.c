@@ -319,6 +319,11 @@ const OptionSpec OPTION_SPECS[] = {
     INTEGER("producer.buffer.memory", kafka.buffer_memory, "4194304", 1024, INT32_MAX,
             "Bytes that may await acknowledgement. It is at least twice the largest record. Raise it for distant brokers."),
 
+    HEADING("Taking over"),
+    TOPIC("offset.storage.topic", connect.offsets_topic, NULL, "The worker's topic of offsets, in which `adopt` finds Debezium's. It is never written."),
+    TOPIC("offsets.storage.topic", connect.own_offsets_topic, NULL, "The connector's own such topic, which is looked at first."),
+    TOPIC("status.storage.topic", connect.status_topic, NULL, "The worker's topic of states, which tells `adopt` whether Debezium is stopped."),
+
     IGNORED("plugin.name", "the plugin is always rowcast", PG),
     IGNORED("tasks.max", "a log has one reader"),
     IGNORED("max.batch.size", NO_QUEUE),
@@ -408,7 +413,6 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("errors.retry.*", "Kafka and the registry are waited for without limit"),
     IGNORED("errors.deadletterqueue.*", "dead letters always have their headers, and topic.creation.* makes their topic"),
     IGNORED("transaction.boundary*", "a Kafka transaction ends within a second, and sooner when the log is idle"),
-    IGNORED("offsets.storage.topic", "Debezium's offsets are never written; see position.topic"),
     IGNORED("config.action.reload", NO_WORKER),
     IGNORED("tasks.max.enforce", NO_WORKER),
     IGNORED("connector.plugin.version", NO_WORKER),
@@ -423,7 +427,6 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("producer.max.in.flight.requests.per.connection", SAFE_PRODUCER),
     IGNORED("producer.batch.size", "batches are as large as the topics allow"),
     IGNORED("errors.log.*", "errors are always logged"),
-    IGNORED("offset.storage.topic", "Debezium's offsets are never written; see position.topic"),
     IGNORED("offset.storage.partitions", "the position topic has one partition"),
     IGNORED("offset.flush.timeout.ms", SAFE_PRODUCER),
     IGNORED("group.id", NO_WORKER),

@@ -105,6 +105,8 @@ typedef struct DatabaseOptions {
     bool requires_tls;
     bool verifies_certificate;
     const char *application_name;
+    /* No property: a command that reads beside a run, and must leave nothing on the server. */
+    bool only_looks;
 } DatabaseOptions;
 
 typedef struct KafkaOptions {
@@ -124,6 +126,13 @@ typedef struct KafkaOptions {
     bool topic_creation_enable;
     Properties topic_creation;
 } KafkaOptions;
+
+/* Kafka Connect's own topics. Each may be NULL. */
+typedef struct ConnectOptions {
+    const char *offsets_topic;
+    const char *own_offsets_topic;
+    const char *status_topic;
+} ConnectOptions;
 
 typedef enum TableOrder {
     TABLES_AS_LISTED,
@@ -261,6 +270,7 @@ typedef struct Options {
     int64_t file_age_ms;
     DatabaseOptions database;
     KafkaOptions kafka;
+    ConnectOptions connect;
 
     Properties shaping;     /* those given that shape the output, under their current names */
     Properties ignored;     /* those given that have no meaning here, each with the reason */
