@@ -1,7 +1,13 @@
 #include "runtime/destination.h"
 
+#include "runtime/folder_sink.h"
 #include "runtime/kafka_sink.h"
 #include "runtime/stdout_sink.h"
+
+bool destination_is_folder(const Options *options)
+{
+    return options->output && strcmp(options->output, "-") != 0;
+}
 
 void destination_check(Arena *arena, const Options *options, Error *error)
 {
@@ -11,14 +17,13 @@ void destination_check(Arena *arena, const Options *options, Error *error)
                   "There are two destinations: bootstrap.servers and --output. Remove one; --set "
                   "bootstrap.servers= removes the first.");
     else if (!options->output && !options->kafka.bootstrap_servers)
-        error_add(error, ERROR_CONFIG,
-                  "There is no destination. Set bootstrap.servers, or use --output -.");
-    else if (!options->output)
-        kafka_sink_check_options(arena, options, error);
-    else if (strcmp(options->output, "-") != 0)
         error_add(
             error, ERROR_CONFIG,
-            "--output: not supported yet: files in a folder. Use --output - and redirect it.");
+            "There is no destination. Set bootstrap.servers, or use --output DIR or --output -.");
+    else if (!options->output)
+        kafka_sink_check_options(arena, options, error);
+    else if (destination_is_folder(options))
+        folder_sink_check_options(options, error);
     else if (options->kafka.exactly_once)
         error_add(error, ERROR_CONFIG,
                   "exactly.once.support=required cannot be kept on standard output. Use Kafka or a "
@@ -27,6 +32,8 @@ void destination_check(Arena *arena, const Options *options, Error *error)
 
 Sink *destination_open(Arena *arena, const Options *options, Error *error)
 {
+    if (destination_is_folder(options))
+        return folder_sink_open(arena, options);
     return options->output ? stdout_sink_open(arena, options, error)
                            : kafka_sink_open(arena, options, error);
 }

@@ -4,6 +4,8 @@
 #include "core/options.h"
 #include "runtime/sink.h"
 
+bool destination_is_folder(const Options *options);
+
 /* Adds a line to `error` for each mistake. */
 void destination_check(Arena *arena, const Options *options, Error *error);
 

@@ -11,14 +11,15 @@ void help_print_usage(const SourceKind *kind)
            kind->database);
     fputs(
         "Commands:\n"
-        "  run CONFIG [--output -] [--format avro|json] [--until-caught-up]\n"
+        "  run CONFIG [--output DIR|-] [--format avro|json] [--until-caught-up]\n"
         "             [--worker FILE] [--set KEY=VALUE]...\n"
-        "      Deliver to Kafka (bootstrap.servers), or with --output - to standard output.\n"
+        "      Deliver to Kafka (bootstrap.servers), to files in DIR, or with - to standard "
+        "output.\n"
         "      CONFIG is a Debezium connector config, as JSON or .properties.\n"
         "  snapshot CONFIG [--stop] TABLE... [--worker FILE] [--set KEY=VALUE]...\n"
         "      Have the connector send these tables again while its stream goes on, or stop that.\n"
         "  cat [--readable] [FILE|-]...\n"
-        "      Print frames as lines of JSON.\n"
+        "      Print frames or Avro files as lines of JSON.\n"
         "  help [properties|PROPERTY]\n"
         "      Describe all properties, or those whose name holds PROPERTY.\n"
         "  --version\n\n"

@@ -1,20 +1,15 @@
 /* Messages of frames to standard output. */
 #pragma once
 
-#include "core/writer.h"
 #include "runtime/frame_walker.h"
+#include "runtime/line_writer.h"
 
 typedef enum PrintStyle { PRINT_FRAMES, PRINT_LINES, PRINT_READABLE } PrintStyle;
 
 typedef struct Printer {
     PrintStyle style;
-    bool has_met_json;
-
     FrameWalker walker;
-    Writer writer;
-    Arena scratch;
-    ByteBuffer key;
-    ByteBuffer value;
+    LineWriter lines;
     ByteBuffer pending;
     int write_errno;
 } Printer;

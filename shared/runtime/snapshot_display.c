@@ -1,5 +1,6 @@
 #include "runtime/snapshot_display.h"
 
+#include "runtime/destination.h"
 #include "runtime/system.h"
 
 #include <inttypes.h>
@@ -22,7 +23,8 @@ Display display_begin(Round *round)
 {
     /* Records that are printed on the same screen would run into the bars. */
     bool has_bars =
-        log_is_terminal() && (round->options->kafka.bootstrap_servers || !isatty(STDOUT_FILENO));
+        log_is_terminal() && (round->options->kafka.bootstrap_servers ||
+                              destination_is_folder(round->options) || !isatty(STDOUT_FILENO));
     log_line("snapshot: %zu table%s to read", round->table_count,
              plural((int64_t)round->table_count));
     return (Display){.round = round,
