@@ -26,11 +26,20 @@ def note_registered(registry: Registry) -> None:
 
 
 def refusals(schemas: Iterable[str]) -> list[str]:
+    return _run("ParseSchemas.java", [], "\n".join(schemas))
+
+
+def read_containers(files: Iterable[Path]) -> list[Any]:
+    """Their datums. Bytes come as text in Latin-1."""
+    return [json.loads(line) for line in _run("ReadContainers.java", map(str, files), "")]
+
+
+def _run(program: str, arguments: Iterable[str], stdin: str) -> list[str]:
     # org.apache.avro:avro comes with Apicurio's converter.
-    command = java(str(Path(__file__).with_name("ParseSchemas.java")), jars="plugins/apicurio")
+    command = java(str(Path(__file__).with_name(program)), jars="plugins/apicurio")
     done = subprocess.run(
-        command, input="\n".join(schemas), capture_output=True, text=True, check=False
+        [*command, *arguments], input=stdin, capture_output=True, text=True, check=False
     )
     if done.returncode:
-        raise ChildProcessError(f"ParseSchemas.java: {done.stderr}")
+        raise ChildProcessError(f"{program}: {done.stderr}")
     return done.stdout.splitlines()

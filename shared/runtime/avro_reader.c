@@ -2,6 +2,7 @@
  * it is given the bare structure, and the meaning goes into a Schema beside it. */
 #include "runtime/avro_reader.h"
 
+#include "core/avro_binary.h"
 #include "core/avro_writer.h"
 #include "runtime/avro_bounds.h"
 #include "runtime/json.h"
@@ -171,8 +172,8 @@ AvroReader *avro_reader_new(Bytes schema_text, Error *error)
     json_object_put(parser.records);
     if (!structure) {
         error_set(error, ERROR_PERMANENT,
-                  "The frames hold a schema that this release of Rowcast does not write, or one "
-                  "past the limits of %d levels and %d types. Read them "
+                  "The input holds a schema that this release of Rowcast does not write, or one "
+                  "past the limits of %d levels and %d types. Read it "
                   "with the release that wrote them.",
                   SCHEMA_DEPTH_MAX, SCHEMA_NODES_MAX);
         avro_reader_delete(reader);
@@ -291,6 +292,16 @@ static int to_cell(const Schema *schema, avro_value_t value, Cell *cell, Arena *
         return to_items(schema, &value, cell, scratch);
     }
     return status;
+}
+
+bool avro_reader_take(const AvroReader *reader, Bytes *in, Bytes *datum)
+{
+    if (avro_is_raw(reader->schema))
+        return avro_take_bytes(in, datum);
+    *datum = *in;
+    bool fits = avro_take_datum(in, reader->structure);
+    datum->length -= in->length;
+    return fits;
 }
 
 bool avro_reader_decode(AvroReader *reader, Bytes datum, Arena *scratch, Cell *value, Error *error)

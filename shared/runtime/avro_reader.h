@@ -13,5 +13,8 @@ void avro_reader_delete(AvroReader *reader);
 /* With names, optionality and scales, but no defaults. */
 const Schema *avro_reader_schema(const AvroReader *reader);
 
+/* Takes from the front of `in` what avro_reader_decode() is given. False if it does not fit. */
+bool avro_reader_take(const AvroReader *reader, Bytes *in, Bytes *datum);
+
 /* The value points into `scratch`, and into the reader until its next use. */
 bool avro_reader_decode(AvroReader *reader, Bytes datum, Arena *scratch, Cell *value, Error *error);

@@ -1,5 +1,6 @@
 #include "runtime/cat.h"
 
+#include "runtime/container_reader.h"
 #include "runtime/message_reader.h"
 #include "runtime/printer.h"
 #include "runtime/system.h"
@@ -31,7 +32,8 @@ static bool print_file(Printer *printer, const char *path, Error *error)
     };
     if (reader.descriptor < 0)
         return FAIL(error, ERROR_CONFIG, "Cannot read %s: %s.", path, strerror(errno));
-    bool done = print_messages(printer, &reader, error);
+    bool done = container_comes_next(&reader) ? container_print_all(&reader, printer, error)
+                                              : print_messages(printer, &reader, error);
     buffer_free(&reader.buffer);
     if (!is_stdin)
         close(reader.descriptor);

@@ -10,6 +10,9 @@
 #define CONTAINER_FORMAT_VERSION "1"
 #define CONTAINER_TOPIC "rowcast.topic"
 
+/* A block ends once it has this many bytes, or datums. */
+enum { CONTAINER_BLOCK_SIZE = 240 * 1024 };
+
 typedef struct SyncMarker {
     char bytes[16];
 } SyncMarker;

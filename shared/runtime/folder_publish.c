@@ -156,13 +156,12 @@ bool folder_settle(const Folder *folder, bool is_inherited, Arena *arena, Folder
                    Error *error)
 {
     if (!folder_sync_path(folder->work.text, error) ||
-        !folder_state_read(folder, arena, state, error) || !drop_unstored(folder, state, error))
-        return false;
-    if (!keep_unpublished(folder, state, error))
+        !folder_state_read(folder, arena, state, error) || !drop_unstored(folder, state, error) ||
+        !keep_unpublished(folder, state, error))
         return false;
     if (cut_to_stored(folder, state, is_inherited, error))
         return folder_publish(folder, state->files, state->file_count, error);
-    /* Half of the copies would only keep a full disk full. */
+    /* Copies that are left would only keep a full disk full. */
     drop_unstored(folder, state, &(Error){0});
     return false;
 }

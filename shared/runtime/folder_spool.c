@@ -11,7 +11,6 @@
 #include <time.h>
 
 enum {
-    BLOCK_SIZE = 240 * 1024,
     BUFFERED_MAX = 12 * 1024 * 1024,
     WRITE_BEHIND_SIZE = 8 * 1024 * 1024,
     NUMBERS_PER_MILLI = 1000,
@@ -176,7 +175,9 @@ bool spool_end_record(Spool *spool, const FileKind *kind, Error *error)
     file->is_dirty = true;
     if (file->entry.size + (int64_t)file->pending.length >= spool->options->file_size_max)
         return roll(spool, file, error);
-    if (file->pending.length >= BLOCK_SIZE && !write_block(spool, file, error))
+    bool is_full =
+        file->pending.length >= CONTAINER_BLOCK_SIZE || file->pending_count >= CONTAINER_BLOCK_SIZE;
+    if (is_full && !write_block(spool, file, error))
         return false;
     count_capacity(spool, file);
     return spool->buffered <= BUFFERED_MAX || unload_all(spool, error);

@@ -69,6 +69,11 @@ LineRoute *line_route_new(LineWriter *lines, const Route *route, Error *error)
     return NULL;
 }
 
+bool line_route_take_value(const LineRoute *route, Bytes *datums, Bytes *value)
+{
+    return avro_reader_take(route->value.reader, datums, value);
+}
+
 static bool to_json(LineWriter *lines, const LineSide *side, ByteBuffer *json, Bytes *datum,
                     Error *error)
 {

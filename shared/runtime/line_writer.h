@@ -22,5 +22,8 @@ typedef struct LineRoute LineRoute;
 LineRoute *line_route_new(LineWriter *lines, const Route *route, Error *error);
 void line_route_delete(LineRoute *route);
 
+/* Takes a value from the front of a run of Avro datums. False if it does not fit the schema. */
+bool line_route_take_value(const LineRoute *route, Bytes *datums, Bytes *value);
+
 bool line_writer_put(LineWriter *lines, const LineRoute *route, const Record *record,
                      ByteBuffer *out, Error *error);

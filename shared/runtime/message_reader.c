@@ -14,7 +14,7 @@ static Bytes unread(const MessageReader *reader)
                    reader->buffer.length - reader->start};
 }
 
-static void skip(MessageReader *reader, size_t count)
+void message_reader_skip(MessageReader *reader, size_t count)
 {
     reader->start += count;
     reader->offset += count;
@@ -40,6 +40,18 @@ static bool have(MessageReader *reader, size_t count)
     return true;
 }
 
+Bytes message_reader_peek(MessageReader *reader, size_t count)
+{
+    have(reader, count);
+    return unread(reader);
+}
+
+bool message_reader_check(const MessageReader *reader, Error *error)
+{
+    return !reader->read_errno || FAIL(error, ERROR_TRANSIENT, "Cannot read %s: %s.", reader->name,
+                                       strerror(reader->read_errno));
+}
+
 /* `claimed` is how far the message says that it reaches. */
 static bool at_whole_message(MessageReader *reader, size_t *claimed)
 {
@@ -51,8 +63,9 @@ static bool at_whole_message(MessageReader *reader, size_t *claimed)
 /* Moves to the next marker that starts before `limit` in the input. */
 static bool find_marker(MessageReader *reader, uint64_t limit)
 {
-    for (skip(reader, 1); reader->offset < limit && have(reader, MESSAGE_MARKER_SIZE);
-         skip(reader, 1))
+    for (message_reader_skip(reader, 1);
+         reader->offset < limit && have(reader, MESSAGE_MARKER_SIZE);
+         message_reader_skip(reader, 1))
         if (memcmp(unread(reader).data, MESSAGE_MARKER, MESSAGE_MARKER_SIZE) == 0)
             return true;
     return false;
@@ -62,8 +75,7 @@ static bool explain_start(const MessageReader *reader, Error *error)
 {
     Bytes start = unread(reader);
     if (start.length >= 4 && memcmp(start.data, "Obj\1", 4) == 0)
-        return FAIL(error, ERROR_CONFIG,
-                    "%s is an Avro container file. Reading those is not supported yet.",
+        return FAIL(error, ERROR_CONFIG, "%s is an Avro container file. Only cat reads those.",
                     reader->name);
     if (*start.data == '{')
         return FAIL(error, ERROR_CONFIG, "%s holds JSON lines already, not frames.", reader->name);
@@ -105,16 +117,15 @@ bool message_reader_next(MessageReader *reader, Bytes *message, Error *error)
 {
     *message = (Bytes){NULL, 0};
     while (have(reader, 1) && *unread(reader).data == '\n')
-        skip(reader, 1);
+        message_reader_skip(reader, 1);
     size_t size = 0;
     bool found = unread(reader).length == 0 || at_whole_message(reader, &size) ||
                  pass_torn_message(reader, &size, error);
-    if (reader->read_errno)
-        return FAIL(error, ERROR_TRANSIENT, "Cannot read %s: %s.", reader->name,
-                    strerror(reader->read_errno));
+    if (!message_reader_check(reader, error))
+        return false;
     if (found && size > 0) {
         *message = (Bytes){unread(reader).data, size};
-        skip(reader, size);
+        message_reader_skip(reader, size);
     }
     return found;
 }

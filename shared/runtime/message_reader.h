@@ -19,3 +19,10 @@ bool message_reader_next(MessageReader *reader, Bytes *message, Error *error);
 
 /* Whether the next call would have to wait for input. */
 bool message_reader_is_drained(const MessageReader *reader);
+
+/* For input of another kind. Gives all that is unread: `count` bytes or more, unless it ends. */
+Bytes message_reader_peek(MessageReader *reader, size_t count);
+void message_reader_skip(MessageReader *reader, size_t count);
+
+/* Whether all reading has worked. */
+bool message_reader_check(const MessageReader *reader, Error *error);

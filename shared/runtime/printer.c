@@ -68,3 +68,10 @@ bool printer_put(Printer *printer, Bytes message, Error *error)
         buffer_put(&printer->pending, message);
     return printer->pending.length < FLUSH_SIZE || printer_flush(printer, error);
 }
+
+bool printer_put_record(Printer *printer, const LineRoute *route, const Record *record,
+                        Error *error)
+{
+    return take_record(printer, (void *)route, record, error) &&
+           (printer->pending.length < FLUSH_SIZE || printer_flush(printer, error));
+}

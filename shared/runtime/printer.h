@@ -19,4 +19,6 @@ void printer_init(Printer *printer, PrintStyle style);
 void printer_free(Printer *printer);
 
 bool printer_put(Printer *printer, Bytes message, Error *error);
+bool printer_put_record(Printer *printer, const LineRoute *route, const Record *record,
+                        Error *error);
 bool printer_flush(Printer *printer, Error *error);
