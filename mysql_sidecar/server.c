@@ -154,6 +154,42 @@ static Claim claim_with(Server *server, Arena *arena, const Options *options, co
                     0, error);
 }
 
+/* An expression for the name of the lock that marks the connection `thread`. */
+static const char *reader_mark(Arena *arena, const Options *options, const char *thread)
+{
+    return arena_format(arena, "CONCAT('rowcast %08" PRIx32 " %" PRId64 " reader ', %s)",
+                        checksum_of(bytes_of_text(options->name)), options->database.server_id,
+                        thread);
+}
+
+bool server_mark_reader(MYSQL *client, const Options *options, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    const char *mark = reader_mark(&arena, options, "CONNECTION_ID()");
+    bool marked = client_execute(client, "set up the session",
+                                 arena_format(&arena, "DO GET_LOCK(%s, 0)", mark), error);
+    arena_free(&arena);
+    return marked;
+}
+
+/* Readers have no timeouts. Those of a frozen instance would hold up DDL, and all behind it. */
+static void end_earlier_readers(Server *server, Arena *arena, const Options *options)
+{
+    Rows rows;
+    Error failure = {0};
+    if (!client_query(
+            server->client, arena, "end an earlier instance's sessions",
+            arena_format(
+                arena, "SELECT id FROM information_schema.processlist WHERE IS_USED_LOCK(%s) = id",
+                reader_mark(arena, options, "id")),
+            &rows, &failure)) {
+        log_line("%s", failure.message);
+        return;
+    }
+    for (size_t i = 0; i < rows.count; i++)
+        client_end_thread(server->client, strtoul(rows.cells[i][0], NULL, 10));
+}
+
 /* Instances of a connector have its name, and the same server id or the same topic of positions. */
 Claim server_claim(Server *server, const Options *options, Error *error)
 {
@@ -170,6 +206,8 @@ Claim server_claim(Server *server, const Options *options, Error *error)
     if (claim == CLAIM_GRANTED)
         claim = claim_with(server, &arena, options,
                            arena_format(&arena, "%" PRIu32, server->reader_id), error);
+    if (claim == CLAIM_GRANTED)
+        end_earlier_readers(server, &arena, options);
     arena_free(&arena);
     return claim;
 }

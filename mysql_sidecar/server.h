@@ -25,6 +25,9 @@ Claim server_claim(Server *server, const Options *options, Error *error);
 bool server_open(Server *server, const Options *options, Error *error);
 void server_close(Server *server);
 
+/* For a connection that locks tables: whoever next claims the connector ends it. */
+bool server_mark_reader(MYSQL *client, const Options *options, Error *error);
+
 /* Call often. The server ends a silent connection, and so frees a dead instance's lock. */
 bool server_keep_lock(Server *server, Error *error);
 

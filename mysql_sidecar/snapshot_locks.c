@@ -54,7 +54,7 @@ static bool connect_for(Locks *locks, size_t table_count, Error *error)
     locks->client = client_open_waiting(&locks->options->database,
                                         1000 * (1 + (int64_t)table_count / 1000), error);
     locks->thread = locks->client ? mysql_thread_id(locks->client) : 0;
-    return locks->client &&
+    return locks->client && server_mark_reader(locks->client, locks->options, error) &&
            client_execute(locks->client, "set up the session", "SET lock_wait_timeout = 1", error);
 }
 

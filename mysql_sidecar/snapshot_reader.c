@@ -33,7 +33,8 @@ Reader *snapshot_reader_open(Round *round, VersionContext context, const LogPlac
         return NULL;
     Reader *reader = ARENA_NEW(&round->arena, Reader, 1);
     *reader = (Reader){client, client_duplicate_socket(client), context, place, NULL, 0};
-    if (client_execute(client, task,
+    if (server_mark_reader(client, round->options, error) &&
+        client_execute(client, task,
                        "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
                        error) &&
         client_execute(client, task,

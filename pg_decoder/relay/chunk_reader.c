@@ -41,7 +41,7 @@ void *chunk_reader_connect(const Options *options, const WalPosition *position, 
     *reader = (ChunkReader){options, position, window, .arena.allocator = HEAP};
     reader->config = slot_plugin_config(&reader->arena, options, position);
     reader->connection = connection_open_for_reading(options, error);
-    if (reader->connection &&
+    if (reader->connection && slot_mark_reader(reader->connection, options, error) &&
         connection_execute(
             reader->connection, "set up the session",
             arena_format(

@@ -10,6 +10,45 @@
 enum { COMMAND_SIZE = 160 };
 #define DUPLICATE_OBJECT "42710"
 
+/* The two numbers that name the connector's advisory locks. */
+static const char *lock_key(Arena *arena, const Options *options)
+{
+    return arena_format(arena, "%" PRIu32 ", %" PRIu32,
+                        checksum_of(bytes_of_text(options->name)) & INT32_MAX,
+                        checksum_of(bytes_of_text(options->database.slot_name)) & INT32_MAX);
+}
+
+/* As one number, the key names another lock than the connector's own. */
+bool slot_mark_reader(PGconn *connection, const Options *options, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    bool marked =
+        connection_execute(connection, "set up the session",
+                           arena_format(&arena,
+                                        "SELECT pg_try_advisory_lock_shared(a::bigint << 32 | b) "
+                                        "FROM (VALUES (%s)) key (a, b)",
+                                        lock_key(&arena, options)),
+                           error);
+    arena_free(&arena);
+    return marked;
+}
+
+/* Readers have no timeouts. Those of a frozen instance would hold up DDL, and all behind it. */
+static void end_earlier_readers(PGconn *connection, Arena *arena, const Options *options)
+{
+    Error failure = {0};
+    if (!connection_execute(
+            connection, "end an earlier instance's sessions",
+            arena_format(arena,
+                         "SELECT pg_terminate_backend(pid) "
+                         "FROM pg_locks JOIN pg_stat_activity USING (pid) "
+                         "WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (%s, 1) "
+                         "AND datname = current_database() AND usename = session_user",
+                         lock_key(arena, options)),
+            &failure))
+        log_line("%s", failure.message);
+}
+
 /* The slot itself keeps others out only once it streams, and a snapshot may have none. The server
  * frees the lock when it gives the connection up, so it must not wait too long for a dead one. */
 Claim slot_claim(PGconn *connection, const Options *options, Error *error)
@@ -18,20 +57,20 @@ Claim slot_claim(PGconn *connection, const Options *options, Error *error)
     PGresult *result = connection_query(
         connection, "take the connector's lock",
         arena_format(&arena,
-                     "SELECT pg_try_advisory_lock(%" PRIu32 ", %" PRIu32 "), "
+                     "SELECT pg_try_advisory_lock(%s), "
                      "set_config(name, least(nullif(setting::int, 0), %" PRId64 ")::text, false), "
                      "set_config('tcp_keepalives_idle', '30', false), "
                      "set_config('tcp_keepalives_interval', '5', false) "
                      "FROM pg_settings WHERE name = 'wal_sender_timeout'",
-                     checksum_of(bytes_of_text(options->name)) & INT32_MAX,
-                     checksum_of(bytes_of_text(options->database.slot_name)) & INT32_MAX,
-                     options->database.silence_timeout_ms),
+                     lock_key(&arena, options), options->database.silence_timeout_ms),
         error);
-    arena_free(&arena);
     Claim claim = !result                            ? CLAIM_FAILED
                   : *PQgetvalue(result, 0, 0) == 't' ? CLAIM_GRANTED
                                                      : CLAIM_REFUSED;
     PQclear(result);
+    if (claim == CLAIM_GRANTED)
+        end_earlier_readers(connection, &arena, options);
+    arena_free(&arena);
     return claim;
 }
 

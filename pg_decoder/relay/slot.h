@@ -26,3 +26,6 @@ bool slot_start_streaming(PGconn *connection, const Options *options, const WalP
 
 /* Tries for the lock that only one instance of this connector can have. */
 Claim slot_claim(PGconn *connection, const Options *options, Error *error);
+
+/* For a connection that locks tables: whoever next claims the connector ends it. */
+bool slot_mark_reader(PGconn *connection, const Options *options, Error *error);

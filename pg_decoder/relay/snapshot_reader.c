@@ -2,6 +2,7 @@
 
 #include "extension.h"
 #include "runtime/system.h"
+#include "slot.h"
 #include "snapshot_tables.h"
 
 #include <inttypes.h>
@@ -31,6 +32,8 @@ bool snapshot_readers_connect(Round *round, const char *config, Error *error)
             return false;
         Reader *reader = round->readers[i] = ARENA_NEW(&round->arena, Reader, 1);
         *reader = (Reader){connection, dup(PQsocket(connection)), config, NULL};
+        if (!slot_mark_reader(connection, round->options, error))
+            return false;
     }
     return extension_ensure(((Reader *)round->readers[0])->connection, EXTENSION_FOR_SNAPSHOTS,
                             error);
