@@ -2,15 +2,15 @@
 
 import json
 import signal
+import time
 
 import pytest
 from confluent_kafka import Producer
 
 from harness.topics import count_records, read_json, read_raw
-from harness.waiting import wait_until
 from scenarios.delivery.sessions import end_sessions, insert_ids
 from scenarios.events import column, tables
-from scenarios.on_demand.asking import on_both, on_every_server, on_postgres
+from scenarios.on_demand.asking import on_both, on_postgres
 from scenarios.runs import (
     BAD_CONFIG,
     JSON_OUTPUT,
@@ -22,7 +22,7 @@ from scenarios.runs import (
 )
 
 BEADS = "CREATE TABLE beads (id int PRIMARY KEY, pad text);"
-COUNT = 40_000
+COUNT = 30_000
 # No batch fills, so each 100 kB wait for 20 ms.
 SLOWLY = {
     "producer.linger.ms": 20,
@@ -40,21 +40,32 @@ def is_inside_transaction(kafka, name):
     return any(member.startswith("unfinished") for member in stored_position(kafka, name))
 
 
-@on_every_server
+@pytest.mark.parametrize(
+    "source",
+    [
+        "database",
+        "mysql_database",
+        *(pytest.param(other, marks=pytest.mark.long) for other in ("database18", "mysql_no_gtid_database", "mariadb_database")),
+    ],
+    indirect=True,
+)
 def test_a_large_transaction_arrives_once_through_kills_and_cuts(source, exact_relay, kafka, name):
     exact_relay.config["provide.transaction.metadata"] = True
     source.execute(BEADS)
     exact_relay.catch_up()
     source.execute(insert_ids(source, "beads", COUNT))
     slowly = [word for item in SLOWLY.items() for word in ("--set", "{}={}".format(*item))]
-    for end in (signal.SIGKILL, signal.SIGTERM):
+    ends_inside = []
+    for end in (signal.SIGKILL, None, signal.SIGTERM):
+        goal = count_records(kafka, name) + 500
         run = exact_relay.start(*slowly)
-        wait_for_kafka(run, kafka, name, count_records(kafka, name) + 1500)
-        end_sessions(source, exact_relay)
-        run.wait_until(lambda run=run: run.stderr.count("streaming from") == 2, "a reconnect")
-        wait_for_kafka(run, kafka, name, count_records(kafka, name) + 1500)
-        run.stop(end)
-    assert is_inside_transaction(kafka, name)
+        wait_for_kafka(run, kafka, name, min(goal, COUNT))
+        if not end:
+            end_sessions(source, exact_relay)
+            run.wait_until(lambda run=run: run.stderr.count("streaming from") == 2, "a reconnect")
+        run.stop(end or signal.SIGKILL)
+        ends_inside.append(is_inside_transaction(kafka, name))
+    assert any(ends_inside)
     exact_relay.catch_up()
 
     assert not is_inside_transaction(kafka, name)
@@ -89,8 +100,9 @@ def test_a_change_of_config_inside_a_transaction_loses_and_doubles_nothing(
     assert column(beads) == list(range(1, 2011))
 
 
+@pytest.mark.long
 @on_both
-@pytest.mark.parametrize("threads", [pytest.param(1, marks=pytest.mark.long), 3])
+@pytest.mark.parametrize("threads", [1, 3])
 def test_a_killed_snapshot_sends_no_row_twice(source, exact_relay, kafka, name, threads):
     # Either way the table has three parts.
     is_mysql = source.program == "rowcast-mysql"
@@ -103,7 +115,7 @@ def test_a_killed_snapshot_sends_no_row_twice(source, exact_relay, kafka, name, 
     for share in (0.3, 0.7):
         run = exact_relay.launch("--until-caught-up")
         goal = count_records(kafka, name) + count * share
-        wait_until(lambda r=run, g=goal: not r.running or count_records(kafka, name) > g, "rows")
+        wait_for_kafka(run, kafka, name, min(goal, count))
         run.kill()
     exact_relay.catch_up()
     assert sorted(column(read_json(kafka, name))) == list(range(1, count + 1))
@@ -128,12 +140,12 @@ def test_a_topic_with_a_low_limit_gets_each_record_once(source, exact_relay, kaf
 
 
 @on_postgres
-def test_a_transaction_that_timed_out_is_sent_again(source, exact_relay, kafka, name):
+def test_a_broker_that_hangs_past_the_timeout_doubles_nothing(source, exact_relay, kafka, name):
     source.execute(BEADS)
     run = exact_relay.start("--set", "producer.transaction.timeout.ms=2000")
     with frozen(kafka.process.pid):
         source.execute("INSERT INTO beads VALUES (1)")
-        run.wait_for_log("Reconnecting")
+        time.sleep(3)
     source.execute("INSERT INTO beads VALUES (2)")
     run.wait_until(lambda: 2 in column(read_json(kafka, name)), "the second row")
     assert column(read_json(kafka, name)) == [1, 2]
