@@ -198,15 +198,16 @@ static bool claim_connector(Run *run, int *lock_socket, Error *error)
 {
     const Pipeline *pipeline = run->pipeline;
     int64_t began = clock_millis();
+    bool may_wait = pipeline->may_stand_by || run->is_established;
     bool stands_by = false;
     Claim claim;
     while ((claim = pipeline->link->claim(pipeline->stream, lock_socket, error)) == CLAIM_REFUSED) {
         int64_t waited = clock_millis() - began;
-        if (!pipeline->may_stand_by && !run->is_established && waited > CLAIM_MILLIS_MAX)
+        if (!may_wait && waited > CLAIM_MILLIS_MAX)
             return FAIL(error, ERROR_TRANSIENT,
                         "Another instance of this connector is running. Stop it, or run without "
                         "--until-caught-up to wait as its standby.");
-        if (pipeline->may_stand_by && !stands_by && waited > CLAIM_QUIETLY_MILLIS) {
+        if (may_wait && !stands_by && waited > CLAIM_QUIETLY_MILLIS) {
             log_line("standing by: another instance of this connector is running");
             stands_by = run->is_established = true;
         }

@@ -31,6 +31,12 @@ SLOWLY = {
 }
 
 
+def assert_counts_to(last, values):
+    """Comparing such long lists would take pytest minutes to explain."""
+    strays = [(place, value) for place, value in enumerate(values, 1) if place != value]
+    assert (len(values), strays[:5]) == (last, [])
+
+
 def stored_position(kafka, name):
     mine = [r for r in read_raw(kafka, "rowcast-offsets") if r.key == name.encode()]
     return json.loads(mine[-1].value)["source"]
@@ -45,7 +51,10 @@ def is_inside_transaction(kafka, name):
     [
         "database",
         "mysql_database",
-        *(pytest.param(other, marks=pytest.mark.long) for other in ("database18", "mysql_no_gtid_database", "mariadb_database")),
+        *(
+            pytest.param(other, marks=pytest.mark.long)
+            for other in ("database18", "mysql_no_gtid_database", "mariadb_database")
+        ),
     ],
     indirect=True,
 )
@@ -71,8 +80,8 @@ def test_a_large_transaction_arrives_once_through_kills_and_cuts(source, exact_r
     assert not is_inside_transaction(kafka, name)
     records = read_json(kafka, name)
     beads = [record for record in records if record.topic.endswith(".beads")]
-    assert column(beads) == list(range(1, COUNT + 1))
-    assert [r.value["transaction"]["total_order"] for r in beads] == column(beads)
+    assert_counts_to(COUNT, column(beads))
+    assert_counts_to(COUNT, [r.value["transaction"]["total_order"] for r in beads])
     bounds = [r.value for r in records if r.topic.endswith(".transaction")]
     assert [(b["status"], b["event_count"]) for b in bounds] == [("BEGIN", None), ("END", COUNT)]
 
@@ -97,7 +106,7 @@ def test_a_change_of_config_inside_a_transaction_loses_and_doubles_nothing(
     exact_relay.config |= {"producer.max.request.size": 100_000, "table.exclude.list": ".*noise"}
     exact_relay.catch_up()
     beads = [record for record in read_json(kafka, name) if record.topic.endswith(".beads")]
-    assert column(beads) == list(range(1, 2011))
+    assert_counts_to(2010, column(beads))
 
 
 @pytest.mark.long
@@ -118,7 +127,7 @@ def test_a_killed_snapshot_sends_no_row_twice(source, exact_relay, kafka, name, 
         wait_for_kafka(run, kafka, name, min(goal, count))
         run.kill()
     exact_relay.catch_up()
-    assert sorted(column(read_json(kafka, name))) == list(range(1, count + 1))
+    assert_counts_to(count, sorted(column(read_json(kafka, name))))
 
 
 @on_postgres
@@ -136,7 +145,7 @@ def test_a_topic_with_a_low_limit_gets_each_record_once(source, exact_relay, kaf
     exact_relay.catch_up()
     source.execute(f"INSERT INTO beads VALUES (1); {insert_ids(source, 'small', 500, 1)}")
     exact_relay.catch_up()
-    assert column(read_json(kafka, name)) == list(range(1, 502))
+    assert_counts_to(501, column(read_json(kafka, name)))
 
 
 @on_postgres
