@@ -1,9 +1,11 @@
 """A child process whose output goes to files."""
 
+import contextlib
 import os
+import select
 import signal
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -44,6 +46,10 @@ class Process:
         self.kill()
 
     @property
+    def name(self) -> str:
+        return self._log.stem
+
+    @property
     def pid(self) -> int:
         return self._child.pid
 
@@ -77,12 +83,12 @@ class Process:
             return self._child.wait(timeout)
         except subprocess.TimeoutExpired:
             self.kill()
-            raise TimeoutError(self._report(f"still ran after {timeout:g} s")) from None
+            raise TimeoutError(self.report(f"still ran after {timeout:g} s")) from None
 
     def succeed(self, timeout: float = PATIENCE) -> Self:
         """Wait for the end, and raise with the log unless the status is 0."""
         if status := self.wait(timeout):
-            raise ChildProcessError(self._report(f"exited with status {status}"))
+            raise ChildProcessError(self.report(f"exited with status {status}"))
         return self
 
     def wait_until(self, probe: Callable[[], T | None], what: str, timeout: float = PATIENCE) -> T:
@@ -92,13 +98,13 @@ class Process:
             was_running = self.running
             result = probe()
             if not result and not was_running:
-                raise ChildProcessError(self._report(f"exited ({self.status}) before {what}"))
+                raise ChildProcessError(self.report(f"exited ({self.status}) before {what}"))
             return result
 
         try:
             return wait_until(probe_while_running, what, timeout)
         except TimeoutError as error:
-            raise TimeoutError(self._report(str(error))) from None
+            raise TimeoutError(self.report(str(error))) from None
 
     def wait_for_log(self, text: str) -> None:
         self.wait_until(lambda: text in self.stderr, f"the log line {text!r}")
@@ -111,5 +117,54 @@ class Process:
         self._child.kill()
         self._child.wait()
 
-    def _report(self, problem: str) -> str:
-        return f"{self._log.stem}: {problem}. Its log ends:\n{self.stderr[-4000:]}"
+    def send(self, signal_number: signal.Signals) -> bool:
+        """Returns whether it was still running."""
+        was_running = self.running
+        self._child.send_signal(signal_number)
+        return was_running
+
+    @contextlib.contextmanager
+    def frozen(self) -> Iterator[bool]:
+        """Stops it and its children meanwhile. Gives whether it was still running."""
+        was_running = self.send(signal.SIGSTOP)
+        with self._signalled_children(signal.SIGSTOP) as children:
+            try:
+                yield was_running
+            finally:
+                _signal_all(children, signal.SIGCONT)
+                self.send(signal.SIGCONT)
+
+    def kill_with_children(self) -> None:
+        # Stopped first, or it would start more of them.
+        self.send(signal.SIGSTOP)
+        with self._signalled_children(signal.SIGKILL) as children:
+            self.kill()
+            for child in children:
+                ending = select.poll()
+                ending.register(child)
+                ending.poll()
+
+    @contextlib.contextmanager
+    def _signalled_children(self, signal_number: signal.Signals) -> Iterator[list[int]]:
+        """Gives a descriptor for each, which unlike an id cannot come to mean another process."""
+        children = []
+        for entry in Path("/proc").iterdir() if self.running else ():
+            with contextlib.suppress(OSError, ValueError):
+                pid = int(entry.name)
+                if f"\nPPid:\t{self.pid}\n".encode() in (entry / "status").read_bytes():
+                    children.append(os.pidfd_open(pid))
+        try:
+            _signal_all(children, signal_number)
+            yield children
+        finally:
+            for child in children:
+                os.close(child)
+
+    def report(self, problem: str) -> str:
+        return f"{self.name}: {problem}. Its log ends:\n{self.stderr[-4000:]}"
+
+
+def _signal_all(descriptors: list[int], signal_number: signal.Signals) -> None:
+    for descriptor in descriptors:
+        with contextlib.suppress(ProcessLookupError):
+            signal.pidfd_send_signal(descriptor, signal_number)

@@ -30,8 +30,12 @@ class Record:
 
 def read_raw(kafka: Kafka, prefix: str) -> list[Record]:
     """All that is now in the topics that start with prefix, by topic, partition and offset."""
-    records = _consume(kafka, _partitions(kafka, prefix, offset=0))
-    return sorted(records, key=lambda record: (record.topic, record.partition))
+    return sorted(stream_raw(kafka, prefix), key=lambda record: (record.topic, record.partition))
+
+
+def stream_raw(kafka: Kafka, prefix: str) -> Iterator[Record]:
+    """The same as they arrive, in order only within a partition. Aborted records are left out."""
+    return _consume(kafka, _partitions(kafka, prefix, offset=0))
 
 
 def read_json(kafka: Kafka, prefix: str) -> list[Record]:
@@ -71,6 +75,7 @@ def _consume(kafka: Kafka, partitions: list[TopicPartition]) -> Iterator[Record]
         "group.id": "harness",
         "enable.auto.commit": False,
         "enable.partition.eof": True,
+        "isolation.level": "read_committed",
         "auto.offset.reset": "earliest",
         "fetch.wait.max.ms": 10,
         "fetch.queue.backoff.ms": 10,
@@ -82,7 +87,9 @@ def _consume(kafka: Kafka, partitions: list[TopicPartition]) -> Iterator[Record]
         while unfinished:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"did not reach the end of {sorted(unfinished)}")
-            for message in consumer.consume(10_000, 0.01):
+            if messages := consumer.consume(10_000, 0.01):
+                deadline = time.monotonic() + PATIENCE
+            for message in messages:
                 place = (message.topic() or "", message.partition() or 0)
                 if (error := message.error()) is None:
                     headers = tuple(_pairs(message.headers()))
