@@ -36,7 +36,7 @@ SCRIPTS = .ci/run $(wildcard regress/*.sh examples/*.sh examples/*/*.sh)
 KAFKA_EXAMPLES = $(addprefix example-,jdbc-sink flink-sql instead-of-polling outbox)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
-.PHONY: all plugin install clean demo demo-kafka bench docs format lint lint-c
+.PHONY: all plugin install clean demo demo-kafka bench chaos docs format lint lint-c
 .PHONY: test test-builds test-unit run-unit-tests test-scenarios test-first-half test-second-half test-long
 .PHONY: example-recvlogical-jq $(KAFKA_EXAMPLES)
 .SECONDARY:
@@ -158,6 +158,11 @@ test-long:
 	@regress/install.sh test jdbc-sink flink
 	@$(MAKE) test-builds
 	$(PYTHON) -m pytest -m long $(PYTEST_ARGS)
+
+chaos:
+	@regress/install.sh test
+	@+$(QUICKLY) all
+	$(PYTHON) -m chaos $(CHAOS_ARGS)
 
 include regress/fuzz/fuzz.mk
 
