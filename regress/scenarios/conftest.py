@@ -10,12 +10,6 @@ from harness.relay import Relay
 from harness.source import Source
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line(
-        "markers", "long: a full-size input, a further server or a large consumer"
-    )
-
-
 @pytest.fixture
 def source(database: Source) -> Source:
     return database
