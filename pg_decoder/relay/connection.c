@@ -211,8 +211,8 @@ void connection_explain(PGconn *connection, const PGresult *result, const char *
     ErrorKind kind = kind_of(result);
     if (!message) {
         message = PQerrorMessage(connection);
-        error_set(error, kind, "Cannot %s: %.*s.", task, first_line_length(message),
-                  *message ? message : "the server ended the stream");
+        message = *message ? message : "the server ended the stream";
+        error_set(error, kind, "Cannot %s: %.*s.", task, first_line_length(message), message);
         return;
     }
     bool is_sentence = *message && strchr(".;", message[strlen(message) - 1]);

@@ -18,7 +18,7 @@ static void on_log(const rd_kafka_t *client, int level, const char *facility, co
     (void)client;
     (void)level;
     if (started && strcmp(facility, "FAIL") != 0 && strcmp(facility, "FATAL") != 0 &&
-        strcmp(facility, "REQTMOUT") != 0)
+        strcmp(facility, "REQTMOUT") != 0 && strcmp(facility, "CONFWARN") != 0)
         log_line("Kafka: %s", message);
 }
 
