@@ -214,12 +214,18 @@ DeclaredType declaration_of_column(Arena *arena, const DescribedColumn *describe
     return declare(arena, &column, dialect).type;
 }
 
+/* A stored description may be damaged, and these numbers size buffers. */
+static int32_t within(int64_t declared, int32_t most)
+{
+    return declared < 0 ? 0 : declared > most ? most : (int32_t)declared;
+}
+
 static LoggedColumn as_logged(Arena *arena, const DescribedColumn *described)
 {
-    enum { UTF8MB4_COLLATION = 45, BINARY_COLLATION = 63 };
+    enum { UTF8MB4_COLLATION = 45, BINARY_COLLATION = 63, PRECISION_MAX = 65, FRACTION_MAX = 6 };
     DeclaredColumn declared = declare(arena, described, (Dialect){0});
     TypeFacts facts = facts_of(tokenizer_on(bytes_of_text(described->type), 0).token);
-    int32_t length = declared.type.length == NOT_DECLARED ? 0 : (int32_t)declared.type.length;
+    int32_t length = within(declared.type.length, PRECISION_MAX);
     bool is_decimal = facts.logged_type == LOGGED_DECIMAL;
     bool has_fraction = facts.logged_type >= LOGGED_TIMESTAMP && facts.logged_type <= LOGGED_TIME;
     LoggedColumn column = {
@@ -230,8 +236,8 @@ static LoggedColumn as_logged(Arena *arena, const DescribedColumn *described)
         .is_point = declared_type_is(described->type, "point"),
         .size = facts.size,
         .precision = is_decimal || facts.logged_type == LOGGED_BIT ? length : 0,
-        .scale = is_decimal     ? (int32_t)declared.type.scale
-                 : has_fraction ? length
+        .scale = is_decimal     ? within(declared.type.scale, length)
+                 : has_fraction ? within(length, FRACTION_MAX)
                                 : 0,
         .collation = facts.jdbc_type == JDBC_CHAR || facts.jdbc_type == JDBC_VARCHAR
                          ? UTF8MB4_COLLATION

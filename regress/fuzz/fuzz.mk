@@ -40,12 +40,18 @@ SANITIZED_BUILD = BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' EXTRA_CFLAGS='
 # The sanitizers' own memory would fail the tests that measure it.
 SANITIZED_TESTS = regress/plugin regress/scenarios/postgres -k 'not volume and not test_limits and not postgres18'
 
+# Debian's server hangs if the sanitizer starts within a library's call of newlocale(), so an empty
+# library starts it first. It is in the cache, which the server's user can read.
+EARLY_START = $(CACHE)/early_start.so
+
 # The server frees little before it exits, and takes a backend that aborts for a crash.
 test-sanitized:
 	@regress/install.sh test
+	@gcc -shared -fPIC -fsanitize=address -Wl,-z,initfirst -o $(EARLY_START) -x c /dev/null
 	@+for config in $(PG_CONFIG) $(wildcard $(CACHE)/pg*/bin/pg_config); do \
 		$(QUICKLY) $(BUILD)/sanitized/rowcast-pg plugin PG_CONFIG=$$config $(SANITIZED_BUILD) || exit 1; \
 	done
-	ROWCAST_BUILD=$(BUILD)/sanitized ROWCAST_POSTGRES_PRELOAD=$$(gcc -print-file-name=libasan.so) \
+	ROWCAST_BUILD=$(BUILD)/sanitized \
+		ROWCAST_POSTGRES_PRELOAD=$$(gcc -print-file-name=libasan.so):$(EARLY_START) \
 		ASAN_OPTIONS=detect_leaks=0:abort_on_error=1 UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1 \
 		$(QUICK_TESTS) $(or $(PYTEST_ARGS),$(SANITIZED_TESTS))

@@ -26,18 +26,21 @@ static const Column COLUMNS[] = {
     COLUMN("id", .type = COLUMN_INT32),
     COLUMN("name", .type = COLUMN_TEXT),
     COLUMN("note", .type = COLUMN_TEXT, .nullable = true, .default_kind = DEFAULT_COMPUTED),
+    COLUMN("digits", .type = COLUMN_TEXT),
+    COLUMN("word", .type = COLUMN_TEXT, .nullable = true),
     COLUMN("aggregatetype", .type = COLUMN_TEXT),
     COLUMN("aggregateid", .type = COLUMN_TEXT, .nullable = true),
     COLUMN("payload", .type = COLUMN_JSON, .nullable = true),
-    COLUMN("raw", .type = COLUMN_BINARY),
+    COLUMN("blob", .type = COLUMN_BINARY),
     COLUMN("crew", .type = COLUMN_INT16, .nullable = true, .default_kind = DEFAULT_LITERAL),
     COLUMN("big", .type = COLUMN_INT64),
     COLUMN("flag", .type = COLUMN_BOOLEAN),
     COLUMN("ratio", .type = COLUMN_FLOAT64, .nullable = true),
     COLUMN("price", .type = COLUMN_DECIMAL, .precision = 8, .scale = 2),
-    COLUMN("wide", .type = COLUMN_DECIMAL, .nullable = true),
+    COLUMN("wide", .type = COLUMN_FLOAT32, .nullable = true),
+    COLUMN("loose", .type = COLUMN_DECIMAL, .nullable = true),
     COLUMN("cash", .type = COLUMN_MONEY, .nullable = true),
-    COLUMN("built", .type = COLUMN_DATE, .nullable = true),
+    COLUMN("day", .type = COLUMN_DATE, .nullable = true),
     COLUMN("clock", .type = COLUMN_TIME, .scale = 6),
     COLUMN("stamp", .type = COLUMN_TIMESTAMP, .nullable = true, .scale = 6),
     COLUMN("zoned", .type = COLUMN_ZONED_TIMESTAMP, .scale = 6),
@@ -58,6 +61,8 @@ static Cell sample_of(ColumnType type, const Cell texts[2], bool is_extreme, Are
         return cell_of_integer(is_extreme ? 2145042905 : 18000);
     case COLUMN_TIME:
         return cell_of_integer(is_extreme ? SECONDS_PER_DAY * MICROS_PER_SECOND : 1);
+    case COLUMN_FLOAT32:
+        return cell_of_real(1.5);
     case COLUMN_FLOAT64:
         return cell_of_real(is_extreme ? -1e300 : 0.1);
     case COLUMN_DECIMAL:

@@ -50,9 +50,18 @@ _OF_MARIADB = """
     SET GLOBAL log_bin_compress = ON, log_bin_compress_min_len = 10;
     CREATE TABLE packed (a text COMPRESSED, b varchar(900) COMPRESSED);
     INSERT INTO packed VALUES (REPEAT('a', 900), 'b');
-    SET GLOBAL log_bin_compress = OFF;
+    SET GLOBAL log_bin_compress = OFF, mysql56_temporal_format = OFF;
+    CREATE TABLE odd (inet4 inet4, inet6 inet6, uuid uuid, time time, datetime datetime,
+        timestamp timestamp);
+    INSERT INTO odd VALUES ('192.0.2.1', '::ffff:192.0.2.1', UUID(), '01:02:03', NOW(), NOW());
+    SET GLOBAL mysql56_temporal_format = ON;
     INSERT INTO packed VALUES (REPEAT('a', 900), REPEAT('b', 900));
 """
+_OUTPUTS = (
+    b"format=json",
+    b"format=avro",
+    b"value.converter=StringConverter\nerrors.tolerance=all\nerrors.deadletterqueue.topic.name=d",
+)
 _EDITS = (
     "JSON_SET(doc, '$.a', 1, '$.pad', 'short')",
     "JSON_REMOVE(doc, '$.list[1]', '$.\"a b\"')",
@@ -99,8 +108,11 @@ def chains_of(config: dict[str, str]) -> Iterator[dict[str, str]]:
     """A case has a chain for each of its tables. Here each stands alone, for any table."""
     steps = config.get("transforms", "").split(",")
     rest = {k: v for k, v in config.items() if not k.startswith(("transforms", "predicates"))}
-    for _, group in itertools.groupby(steps, lambda s: config.get(f"transforms.{s}.predicate")):
-        names = list(group)
+    rest |= {k: ".*name" for k in rest if k.startswith(("column.mask", "column.truncate"))}
+    first = list(itertools.takewhile(lambda s: f"transforms.{s}.predicate" not in config, steps))
+    groups = itertools.groupby(steps, lambda s: config.get(f"transforms.{s}.predicate"))
+    for _, group in groups:
+        names = list(dict.fromkeys([*first, *group]))
         own = tuple(f"transforms.{name}." for name in names)
         chain = {k: v for k, v in config.items() if k.startswith(own)}
         for name in {v for k, v in chain.items() if k.endswith(".predicate")}:
@@ -119,8 +131,9 @@ def add_configs(seeds: Seeds) -> None:
     worker = b"format=avro\ntopic.creation.default.partitions=1\n"
     worker += b"topic.creation.default.replication.factor=1"
     for number, chain in enumerate(chains):
-        options = as_properties(chain | {"format": ("avro", "json")[number % 2]})
-        seeds.add("options", number % 32, options, b"boats", texts[number % 3], kind=options)
+        for turn, (output, value) in enumerate(zip(_OUTPUTS, texts, strict=True)):
+            options = as_properties(chain) + output
+            seeds.add("options", (number + turn) % 32, options, b"boats", value, kind=options)
         config = required | chain
         text = as_properties(config) if number % 3 else json.dumps({"config": config}).encode()
         seeds.add("config", number % 4, text, worker, b"key=value", kind=text)

@@ -1,5 +1,6 @@
 #include "support.h"
 
+#include "mysql_sidecar/declaration.h"
 #include "mysql_sidecar/statement.h"
 
 enum { ANSI_QUOTES = 1 << 2, NO_BACKSLASH_ESCAPES = 1 << 20 };
@@ -111,6 +112,22 @@ static void redefined_columns_are_listed(void **state)
         assert_string_equal(statement.redefined_columns[i], ((char[]){(char)('a' + i), '\0'}));
 }
 
-RUN_TESTS(cmocka_unit_test(verbs_and_tables_are_found),
+static void a_damaged_declaration_has_sizes_that_a_server_could_have(void **state)
+{
+    DescribedColumn columns[] = {{"a", .type = "decimal(8,583610872)"},
+                                 {"b", .type = "bit(2147483647)"},
+                                 {"c", .type = "datetime(99)"},
+                                 {"d", .type = "decimal(65,30)"}};
+    const LoggedColumn *logged =
+        declaration_as_map(&test_arena, &(Description){.columns = columns, .column_count = 4})
+            .columns;
+    assert_int_equal(logged[0].scale, 8);
+    assert_in_range(logged[1].precision, 64, 65);
+    assert_int_equal(logged[2].scale, 6);
+    assert_true(logged[3].precision == 65 && logged[3].scale == 30);
+}
+
+RUN_TESTS(cmocka_unit_test(a_damaged_declaration_has_sizes_that_a_server_could_have),
+          cmocka_unit_test(verbs_and_tables_are_found),
           cmocka_unit_test(the_sql_mode_decides_what_quotes_mean),
           cmocka_unit_test(redefined_columns_are_listed))
