@@ -45,6 +45,7 @@ static bool decode(Decoder *decoder, Assembler *assembler, ByteBuffer *out, Erro
     while ((result = decoder_continue(decoder, out, SIZE_MAX, error)) == DECODE_NEEDS_STORE)
         decoder->stored_descriptions = decoder->tables->descriptions->version;
     assembler_finish(assembler);
+    group_progress_accept(&decoder->progress);
     return result == DECODE_DONE;
 }
 
@@ -92,6 +93,7 @@ void fuzz(Bytes input, Arena *arena)
                        .event_arena.allocator = HEAP,
                        .row_arena.allocator = HEAP,
                        .query_arena.allocator = HEAP};
+    group_progress_load(&decoder.progress, &assembler, NULL);
     ByteBuffer out = {.allocator = HEAP};
     message_begin(&out);
     frame_put_greeting(&out, &(Properties){0});
