@@ -14,9 +14,9 @@ typedef struct DescribedColumn {
     bool nullable;
 
     /* Only the schema-change topic needs these, so they are not stored. */
-    const char *charset;
     bool auto_increments;
     bool updates_to_now;
+    const char *charset;
 } DescribedColumn;
 
 /* `{0}` knows nothing. */
