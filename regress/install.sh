@@ -146,7 +146,7 @@ install_bench() {
 
 install_test() {
 	install_bench
-	apt_install libcmocka-dev mariadb-client
+	apt_install libcmocka-dev mariadb-client strace
 	postgis=postgresql-$(postgres_major)-postgis-3
 	apt_install "$postgis" "$postgis-scripts"
 	conda_install pg18 "postgresql=18 pgvector"

@@ -58,8 +58,7 @@ Path folder_topic_path(const Folder *folder, const char *topic)
 bool folder_fail(Error *error, const char *action, const char *path)
 {
     int cause = errno;
-    bool is_config = cause == EACCES || cause == EROFS || cause == ENOTDIR || cause == ELOOP ||
-                     cause == ENAMETOOLONG;
+    bool is_config = cause == EACCES || cause == ENOTDIR || cause == ELOOP || cause == ENAMETOOLONG;
     const char *advice = "";
     if (is_config)
         advice = " Check --output, and this user's rights there.";

@@ -47,9 +47,9 @@ static bool make_folder(const char *path, Error *error)
 static bool make_with_parents(const char *path, Error *error)
 {
     Path copy = path_of("%s", path);
-    return access(path, F_OK) == 0 || ((strcmp(path, ".") == 0 || strcmp(path, "/") == 0 ||
-                                        make_with_parents(dirname(copy.text), error)) &&
-                                       make_folder(path, error));
+    return access(path, F_OK) == 0 ||
+           ((strcmp(path, ".") == 0 || make_with_parents(dirname(copy.text), error)) &&
+            make_folder(path, error));
 }
 
 static bool check_no_link(const char *path, Error *error)

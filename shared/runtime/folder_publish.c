@@ -151,6 +151,20 @@ static bool cut_to_stored(const Folder *folder, const FolderState *state, bool c
     return true;
 }
 
+/* On a disk without room for all copies at once, each file makes room for the next. */
+static bool publish_one_by_one(const Folder *folder, const FolderState *state, Error *error)
+{
+    for (size_t i = 0; i < state->file_count; i++) {
+        FolderState one = {.files = &state->files[i], .file_count = 1};
+        if (!cut_to_stored(folder, &one, true, error) ||
+            !folder_publish(folder, one.files, 1, error)) {
+            drop_unstored(folder, state, &(Error){0});
+            return false;
+        }
+    }
+    return true;
+}
+
 /* The state's writer may have stopped between renaming it and syncing that. */
 bool folder_settle(const Folder *folder, bool is_inherited, Arena *arena, FolderState *state,
                    Error *error)
@@ -161,7 +175,8 @@ bool folder_settle(const Folder *folder, bool is_inherited, Arena *arena, Folder
         return false;
     if (cut_to_stored(folder, state, is_inherited, error))
         return folder_publish(folder, state->files, state->file_count, error);
-    /* Copies that are left would only keep a full disk full. */
-    drop_unstored(folder, state, &(Error){0});
-    return false;
+    if (!is_inherited)
+        return false;
+    *error = (Error){0};
+    return drop_unstored(folder, state, error) && publish_one_by_one(folder, state, error);
 }

@@ -59,12 +59,11 @@ static void *open_route(void *context, const Route *route, Error *error)
     return NULL;
 }
 
-/* Returns false. A disk may get room or recover, and rights may be put right. The first failure is
- * the one that is reported. */
+/* Returns false. The first failure is the one that is reported, so it decides. */
 static bool cut_off(FolderSink *out, const Error *error)
 {
     if (!out->has_failed)
-        out->sink.is_cut_off = error->kind != ERROR_PERMANENT;
+        out->sink.is_cut_off = error->kind == ERROR_TRANSIENT;
     out->has_failed = true;
     return false;
 }

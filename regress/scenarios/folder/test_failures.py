@@ -3,6 +3,7 @@
 import contextlib
 import random
 import resource
+import shutil
 import subprocess
 import threading
 import time
@@ -209,6 +210,19 @@ def test_a_full_disk_holds_the_run_until_a_reader_makes_room(source, relay, smal
     assert run.stop() == 0
     take_files()
     assert taken == list(range(1, count + 1))
+
+
+def test_a_killed_runs_files_need_room_for_only_one_copy(source, relay, small_disk):
+    out = Output(small_disk)
+    tables = [f"t{number}_beads" for number in range(6)]
+    source.execute("".join(BEADS.replace("beads", table) for table in [*tables, "last"]))
+    run = relay.start(*out.flags)
+    source.execute("".join(insert_ids(source, table, 1500) for table in [*tables, "last"]))
+    run.wait_until(lambda: out.has_stored("last"), "a checkpoint")
+    run.kill()
+    assert shutil.disk_usage(small_disk).free < sum(path.stat().st_size for path in out.drafts())
+    relay.catch_up(*out.flags)
+    assert out.ids() == list(range(1, 1501)) * len(tables)
 
 
 def test_a_folder_that_vanishes_stops_the_run(source, relay, out):
