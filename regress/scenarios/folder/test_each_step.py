@@ -1,4 +1,4 @@
-"""strace interrupts a run at each of its calls to the file system in turn, and shows their order."""
+"""strace interrupts a run at each of its calls to the file system, and shows their order."""
 
 import itertools
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness.waiting import wait_until
-from scenarios.delivery.sessions import end_sessions, insert_ids
+from scenarios.delivery.sessions import insert_ids
 from scenarios.folder.output import BEADS
 
 CALLS = ["mkdir", "write", "fsync", "rename", "renameat", "unlink", "truncate", "copy_file_range"]
@@ -50,14 +50,17 @@ def test_a_fault_at_each_call(source, relay, out, call, fault):
     source.execute(BEADS)
     for step in itertools.count(1):
         leave_work(source, relay, out)
-        # Some processors have only the newer forms of these calls.
+        # A call may have only its newer form on this processor.
         names = f"?{call}" + {"mkdir": ",mkdirat", "unlink": ",unlinkat"}.get(call, "")
         run, trace = launch_traced(
             relay, out, f"--trace={names}", f"--inject={names}:{fault}:when={step}"
         )
         wait_until(lambda t=trace: re.search(r"\+\+\+|stopped by", t.read_text()), "the end")
         if "stopped by" in trace.read_text():
-            end_sessions(source, relay)
+            source.query(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+                " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+            )
             relay.catch_up(*out.flags)
             os.kill(run.pid, signal.SIGCONT)
         assert run.wait() in (0, 1, -signal.SIGKILL), run.stderr
