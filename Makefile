@@ -68,7 +68,7 @@ $(BUILD)/objects/%.o: %.c
 
 install: all
 	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/rowcast-pg $(BUILD)/rowcast-mysql
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/rowcast docs/frames.avsc
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/rowcast docs/frames.avsc $(wildcard sql/setup-*.sql)
 	+$(PLUGIN_MAKE) install DESTDIR=$(abspath $(DESTDIR))
 
 clean:

@@ -140,7 +140,7 @@ class Pipelines:
 
     def _debezium_to_kafka(self, name: str, converters: Properties) -> Drain:
         tuned = {**_LEVEL_GROUND, **_DEBEZIUM_TUNING, **converters}
-        config = {**self._source.connector_config(name), **self._with_markers, **tuned}
+        config = {**self._source.debezium_config(name), **self._with_markers, **tuned}
         if not self._is_snapshot:
             self._give_offset(name, config)
 

@@ -79,7 +79,7 @@ class Experiment:
         name = f"debezium_{self.prefix(form)}"
         transforms = self._config.get("transforms")
         config = {
-            **self._source.connector_config(name),
+            **self._source.debezium_config(name),
             "topic.prefix": self.prefix(form),
             "poll.interval.ms": 10,
             **json_converters(schemas=True),

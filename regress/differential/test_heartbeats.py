@@ -55,8 +55,9 @@ def test_heartbeats_equal_debeziums(
     transforms, database, kafka, connect, registry, make_relay, name
 ):
     def config(reader, converters):
+        base = database.debezium_config if reader == "theirs" else database.connector_config
         return {
-            **database.connector_config(name + reader),
+            **base(name + reader),
             **converters,
             **transforms,
             **topic_creation(partitions=1),

@@ -94,8 +94,9 @@ def test_notifications_equal_debeziums(database, kafka, connect, make_relay, nam
     """)
 
     def config(reader):
+        base = database.debezium_config if reader == "theirs" else database.connector_config
         return {
-            **database.connector_config(name + reader),
+            **base(name + reader),
             **json_converters(schemas=True),
             **topic_creation(partitions=1),
             "snapshot.mode": "initial",

@@ -59,6 +59,8 @@ class Connect(Server):
     @contextlib.contextmanager
     def connector(self, config: Properties) -> Iterator["Connector"]:
         """Run the connector that config names for the length of a `with` block."""
+        if config.get("database.user") == "rowcast":
+            raise ValueError("Debezium needs more rights: give it debezium_config()")
         connector = Connector(self, str(config["name"]))
         self._change("PUT", f"{connector.path}/config", as_strings(config))
         try:

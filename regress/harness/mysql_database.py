@@ -12,6 +12,7 @@ import pymysql
 from pymysql.constants import CLIENT
 
 from harness.connect import Offset
+from harness.paths import ROOT
 from harness.process import Command
 from harness.properties import Properties
 from harness.source import widened
@@ -22,10 +23,7 @@ _MARKER_PATTERNS = {
     "column.include.list": "harness.marker.id",
 }
 
-# What Debezium's users have granted, so Rowcast must need no more.
-_READER_PRIVILEGES = (
-    "SELECT, RELOAD, SHOW DATABASES, LOCK TABLES, REPLICATION SLAVE, REPLICATION CLIENT"
-)
+SETUP_SCRIPT = ROOT / "sql/setup-mysql.sql"
 
 
 @dataclass(frozen=True)
@@ -136,9 +134,8 @@ class MySqlDatabase:
     def connector_config(self, name: str) -> Properties:
         """Also creates a user of this name, which is how is_streaming tells readers apart."""
         self.query(
-            "SET sql_log_bin = 0; CREATE USER IF NOT EXISTS %s IDENTIFIED BY %s;"
-            f" GRANT {_READER_PRIVILEGES} ON *.* TO %s",
-            *(name, self.password, name),
+            f"SET sql_log_bin = 0;\n{SETUP_SCRIPT.read_text().replace('rowcast', f'`{name}`')}"
+            f"ALTER USER `{name}` IDENTIFIED BY '{self.password}' ACCOUNT UNLOCK"
         )
         return {
             "name": name,
@@ -153,6 +150,11 @@ class MySqlDatabase:
             "schema.history.internal.file.filename": str(self.folder / f"{name}.history"),
             "snapshot.mode": "no_data",
         }
+
+    def debezium_config(self, name: str) -> Properties:
+        config = self.connector_config(name)
+        self.query("SET sql_log_bin = 0; GRANT RELOAD, SHOW DATABASES ON *.* TO %s", name)
+        return config
 
     def dump_threads(self, name: str) -> list[int]:
         """The ids of the connections on which the reader of this name follows the log."""

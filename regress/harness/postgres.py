@@ -10,11 +10,12 @@ import signal
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 import psycopg
 
 from harness.paths import ROOT, built
-from harness.postgres_database import PostgresDatabase
+from harness.postgres_database import READER, SETUP_SCRIPT, PostgresDatabase
 from harness.process import Command
 from harness.properties import Properties, as_strings
 from harness.server import Server
@@ -48,6 +49,17 @@ class Postgres(Server):
         self._database_numbers = itertools.count(1)
         self._log_checked = 0
 
+    def __enter__(self) -> Self:
+        super().__enter__()
+        try:
+            if not self.database().value("SELECT pg_is_in_recovery()"):
+                self._admit_reader("postgres")
+                self._admit_reader("template1")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
     def database(self, name: str = "postgres") -> PostgresDatabase:
         return PostgresDatabase(self.host, self.port, self.user, self.password, name, self.bindir)
 
@@ -57,6 +69,8 @@ class Postgres(Server):
         name = f"db{next(self._database_numbers)}"
         self.database().query(f"CREATE DATABASE {name} {options}")
         try:
+            if "template0" in options:
+                self._admit_reader(name)
             yield self.database(name)
         finally:
             wait_until(lambda: self._try_drop(name), f"the readers of {name} to leave")
@@ -69,6 +83,12 @@ class Postgres(Server):
         if crash:
             context = log[max(0, crash.start() - 2000) : crash.end() + 1000]
             raise AssertionError(f"a PostgreSQL backend crashed:\n{context}")
+
+    def _admit_reader(self, database: str) -> None:
+        self.database(database).execute(
+            f"{SETUP_SCRIPT.read_text()} ALTER ROLE {READER} PASSWORD '{self.password}';",
+            reads="on" if self._plugin else "off",
+        )
 
     def _try_drop(self, name: str) -> bool:
         try:

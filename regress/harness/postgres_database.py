@@ -10,9 +10,14 @@ from typing import Any
 import psycopg
 
 from harness.connect import Offset
+from harness.paths import ROOT
 from harness.process import Command
 from harness.properties import Properties, as_strings
 from harness.source import widened
+
+SETUP_SCRIPT = ROOT / "sql/setup-postgresql.sql"
+# The role that it creates. All of a server's tests share it, so grant it things only in a database.
+READER = "rowcast"
 
 _MARKER_PATTERNS = {
     "schema.include.list": "harness",
@@ -64,10 +69,10 @@ class PostgresDatabase:
         [(only,)] = self.query(statement, *parameters)
         return only
 
-    def execute(self, script: str) -> None:
+    def execute(self, script: str, **variables: str) -> None:
         """Run a script through psql: each statement commits, unless it is inside BEGIN."""
         psql: Command = [self.bindir / "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1"]
-        self.run_client(psql, script.encode())
+        self.run_client([*psql, *(f"--set={k}={v}" for k, v in variables.items())], script.encode())
 
     def run_client(self, command: Command, stdin: bytes = b"") -> bytes:
         """Run a libpq program against this database, and return its output."""
@@ -109,7 +114,7 @@ class PostgresDatabase:
             "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
             "database.hostname": self.host,
             "database.port": self.port,
-            "database.user": self.user,
+            "database.user": READER,
             "database.password": self.password,
             "database.dbname": self.name,
             "topic.prefix": name,
@@ -118,6 +123,10 @@ class PostgresDatabase:
             "publication.name": name,
             "snapshot.mode": "no_data",
         }
+
+    def debezium_config(self, name: str) -> Properties:
+        """Debezium creates a publication for all tables, which takes a superuser."""
+        return {**self.connector_config(name), "database.user": self.user}
 
     def is_streaming(self, name: str) -> bool:
         return bool(

@@ -20,7 +20,10 @@ class Source(Protocol):
         """Run the statements, each in its own transaction unless the script says otherwise."""
 
     def connector_config(self, name: str) -> Properties:
-        """Debezium's properties for a reader, and a topic prefix, of this name."""
+        """The properties for a reader of this name, whose user has only what sql/ grants."""
+
+    def debezium_config(self, name: str) -> Properties:
+        """The same, with a user who has the further rights that Debezium needs."""
 
     def is_streaming(self, name: str) -> bool:
         """Whether the reader of this name is following the log."""

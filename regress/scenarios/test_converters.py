@@ -70,7 +70,7 @@ def from_both(source, kafka, connect, name):
     def run(config, debezium=None):
         source.execute(TABLES)
         config = source.prepare_markers({**topic_creation(1), **MODES, **config})
-        theirs = {**source.connector_config(f"debezium_{name}"), "topic.prefix": name}
+        theirs = {**source.debezium_config(f"debezium_{name}"), "topic.prefix": name}
         ours = {**source.connector_config(name), "bootstrap.servers": kafka.bootstrap_servers}
         with contextlib.ExitStack() as stack:
             connector = stack.enter_context(

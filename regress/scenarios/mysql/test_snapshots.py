@@ -48,7 +48,9 @@ def relay(relay):
 
 
 def revoke(source, relay, privileges):
-    source.query(f"REVOKE {privileges} ON *.* FROM %s", relay.config["database.user"])
+    """From a user who has RELOAD too, as Debezium's has."""
+    user = relay.config["database.user"]
+    source.query(f"GRANT RELOAD ON *.* TO %s; REVOKE {privileges} ON *.* FROM %s", user, user)
 
 
 @pytest.mark.parametrize(
@@ -328,7 +330,6 @@ def test_a_reader_that_is_cut_off_among_the_rows_comes_back(source, relay):
 @on_mysql
 def test_a_lock_that_cannot_be_had_holds_no_writer_up(source, relay):
     source.execute(BOATS)
-    revoke(source, relay, "RELOAD")
     relay.config["snapshot.lock.timeout.ms"] = 1500
     with source.connect() as holder, holder.cursor() as cursor:
         cursor.execute("BEGIN; INSERT INTO boats (id) VALUES (3)")
@@ -360,7 +361,6 @@ def test_a_prepared_transaction_is_waited_for(source, relay):
     source.execute(
         f"{BOATS} XA START 'a'; INSERT INTO boats (id) VALUES (3); XA END 'a'; XA PREPARE 'a'"
     )
-    revoke(source, relay, "RELOAD")
     relay.config["snapshot.lock.timeout.ms"] = 1
     try:
         assert_run_stops(relay, OTHER_FAILURE, "snapshot.lock.timeout.ms")
@@ -421,7 +421,6 @@ def test_a_try_for_the_locks_is_bounded_as_a_whole(source, relay):
     names = [f"t{number}" for number in range(5)]
     source.execute("".join(f"CREATE TABLE {name} (n int);" for name in names))
     relay.config["snapshot.lock.timeout.ms"] = 1
-    revoke(source, relay, "RELOAD")
     with contextlib.ExitStack() as stack:
         writers = [stack.enter_context(source.connect()) for _ in names]
         for writer, name in zip(writers, names, strict=True):

@@ -335,7 +335,10 @@ def test_an_update_without_its_large_value_does_not_stand_in_for_the_row(source,
 
 @on_postgres
 def test_the_extension_of_an_earlier_release_is_updated(source, relay):
-    source.execute("CREATE EXTENSION rowcast VERSION '1'")
+    source.execute(f"""
+        DROP SCHEMA rowcast CASCADE; GRANT CREATE ON DATABASE {source.name} TO rowcast;
+        SET ROLE rowcast; CREATE EXTENSION rowcast VERSION '1';
+    """)
     create_stock(source, 2)
     relay.config["snapshot.mode"] = "initial"
     assert len(catch_up(relay)) == 2

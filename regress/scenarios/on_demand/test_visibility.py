@@ -37,8 +37,6 @@ def awaiting_a_replica(source):
 @on_every_server
 def test_a_chunk_waits_for_a_commit_that_is_only_in_the_log(source, relay):
     create_stock(source, 1)
-    if source.program == "rowcast-pg":
-        source.execute("CREATE EXTENSION rowcast")
     begin(relay)
     run = relay.start(*JSON_OUTPUT)
     with ThreadPoolExecutor() as pool, awaiting_a_replica(source):

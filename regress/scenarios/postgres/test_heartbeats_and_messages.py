@@ -14,7 +14,11 @@ def beats(records):
 
 
 def test_heartbeats_go_on_between_changes_and_run_their_query(database, relay, name):
-    database.execute("CREATE SCHEMA own; CREATE TABLE own.pulse (id serial PRIMARY KEY, t text)")
+    database.execute("""
+        CREATE SCHEMA own;
+        CREATE TABLE own.pulse (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, t text);
+        GRANT INSERT ON own.pulse TO rowcast;
+    """)
     relay.config |= {
         "heartbeat.interval.ms": 50,
         "database.initial.statements": "SET search_path = own; SET my.word = 'a;;b'",

@@ -71,6 +71,8 @@ def test_a_key_that_the_log_lacks_is_refused_until_the_identity_is_set(database,
     relay.config["message.key.columns"] = " public.cards : holder , pin ; "
     assert_run_stops(relay, NEEDS_A_PERSON, "ALTER TABLE public.cards REPLICA IDENTITY FULL")
     relay.config["replica.identity.autoset.values"] = "public.c.*:full"
+    assert_run_stops(relay, NEEDS_A_PERSON, "must be owner")
+    database.execute("ALTER TABLE cards OWNER TO rowcast")
     catch_up(relay)
     database.execute("INSERT INTO cards VALUES (1, 'Ann', 7); DELETE FROM cards")
     assert [record.key for record in catch_up(relay)] == [{"holder": "Ann", "pin": 7}] * 3
@@ -79,7 +81,7 @@ def test_a_key_that_the_log_lacks_is_refused_until_the_identity_is_set(database,
 def test_identities_are_set_once_and_only_on_captured_tables(database, relay):
     database.execute("""
         CREATE TABLE "a; b" (n int NOT NULL); CREATE UNIQUE INDEX "By N" ON "a; b" (n);
-        CREATE TABLE other (n int);
+        CREATE TABLE other (n int); ALTER TABLE "a; b" OWNER TO rowcast;
     """)
     relay.config["table.exclude.list"] = "public.other"
     relay.config["replica.identity.autoset.values"] = 'public.a.*:INDEX "By N", .*other:FULL'

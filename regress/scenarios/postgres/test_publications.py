@@ -137,6 +137,8 @@ def test_identities_are_set_on_a_roots_partitions_and_only_where_published(datab
         {TABLES} {PARTITIONS}
         CREATE PUBLICATION {name} FOR TABLE trips, parcels WITH (publish_via_partition_root);
     """)
+    for table in "trips", "early", "late", "latest", "hidden":
+        database.execute(f"ALTER TABLE {table} OWNER TO rowcast")
     relay.config["replica.identity.autoset.values"] = "public.(trips|hidden):FULL"
     catch_up(relay)
     full = database.query("SELECT relname FROM pg_class WHERE relreplident = 'f' ORDER BY 1")

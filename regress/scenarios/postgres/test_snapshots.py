@@ -202,7 +202,7 @@ def test_an_inheriting_tables_rows_come_once(database, relay):
     ids=["rewrite", "swap", "drop_and_swap"],
 )
 def test_ddl_between_the_export_and_the_locks_loses_no_row(database, relay, name, ddl):
-    database.execute(f"{BOATS} CREATE EXTENSION rowcast")
+    database.execute(BOATS)
     relay.config["table.include.list"] = "public.boats"
     with database.connect() as holder:
         # The slot waits for this transaction, and is ready while the relay is frozen.
@@ -239,6 +239,7 @@ def role(database, relay, name):
 
 
 def test_missing_rights_are_named_with_their_fix(database, relay, relay_slot, role):
+    database.execute("DROP EXTENSION rowcast")
     assert_run_stops(relay, NEEDS_A_PERSON, "CREATE EXTENSION rowcast")
     database.execute("""
         CREATE EXTENSION rowcast; CREATE TABLE guarded AS SELECT 3 id;
@@ -252,14 +253,14 @@ def test_missing_rights_are_named_with_their_fix(database, relay, relay_slot, ro
 
 
 def test_grants_on_the_columns_that_are_sent_are_enough(database, relay, role):
-    database.execute(f"CREATE EXTENSION rowcast; GRANT SELECT (id) ON boats TO {role}")
+    database.execute(f"GRANT SELECT (id) ON boats TO {role}")
     assert printed(assert_run_stops(relay, NEEDS_A_PERSON, "column.exclude.list")) == []
     relay.config["column.exclude.list"] = "public.boats.name"
     assert rows(catch_up(relay)) == [{"id": 1}, {"id": 2}]
 
 
 def test_the_functions_are_not_for_every_role(database, role):
-    database.execute(f"CREATE EXTENSION rowcast; ALTER ROLE {role} NOREPLICATION")
+    database.execute(f"ALTER ROLE {role} NOREPLICATION")
     with pytest.raises(ChildProcessError, match="only a role with REPLICATION"):
         database.execute(f"SET ROLE {role}; SELECT rowcast.hold('boats'::regclass)")
 
@@ -268,7 +269,6 @@ def test_the_databases_timeouts_do_not_end_a_slow_snapshot(database18, make_rela
     timeouts = ("statement", "idle_in_transaction_session", "idle_session", "transaction")
     database18.execute(
         BOATS
-        + "CREATE EXTENSION rowcast;"
         + "".join(
             f"ALTER DATABASE {database18.name} SET {kind}_timeout = '300ms';" for kind in timeouts
         )
@@ -301,6 +301,14 @@ def test_a_value_that_cannot_be_converted_stops_the_snapshot_or_is_a_dead_letter
     assert run.stderr.count("goes to the topic dead") == 2
 
 
+@pytest.fixture
+def extension_left_to_the_relay(database):
+    database.execute(
+        f"DROP SCHEMA rowcast CASCADE; GRANT CREATE ON DATABASE {database.name} TO rowcast"
+    )
+
+
+@pytest.mark.usefixtures("extension_left_to_the_relay")
 def test_another_roles_function_is_not_called_in_place_of_ours(database, relay, name):
     database.execute(f"""
         {BOATS} CREATE ROLE {name}; CREATE SCHEMA rowcast AUTHORIZATION {name}; SET ROLE {name};
@@ -313,7 +321,7 @@ def test_another_roles_function_is_not_called_in_place_of_ours(database, relay, 
 
 
 def test_a_cursor_that_is_replaced_between_calls_is_refused(database):
-    database.execute(f"CREATE EXTENSION rowcast; {STOCK}")
+    database.execute(STOCK)
     with database.connect() as connection:
         connection.execute("""
             BEGIN; DECLARE outside CURSOR FOR
@@ -361,6 +369,7 @@ def test_initial_only_between_two_runs_loses_no_delete(database, relay, tmp_path
     assert operations(catch_up(relay)) == ["d", "tombstone"]
 
 
+@pytest.mark.usefixtures("extension_left_to_the_relay")
 def test_two_connectors_may_create_the_extension_at_once(database, relay):
     database.execute("CREATE TABLE boats (id int PRIMARY KEY); INSERT INTO boats VALUES (1)")
     with database.connect() as other, other.transaction():
