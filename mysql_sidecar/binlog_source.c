@@ -506,7 +506,7 @@ Source *binlog_source_create(Arena *arena, const Options *options, bool until_ca
                               disconnect,
                               NULL,
                               NULL};
-    client_prepare(&options->database);
+    client_prepare(options);
     binlog->options = options;
     binlog->user_connection.options = &options->database;
     binlog->until_caught_up = until_caught_up;

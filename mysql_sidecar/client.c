@@ -2,6 +2,7 @@
 
 #include "event.h"
 #include "runtime/system.h"
+#include "runtime/tls_files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ typedef struct Advice {
 #define NAME_ADVICE ""
 #endif
 
-enum { ACCESS_DENIED = 1045 };
+enum { ACCESS_DENIED = 1045, TLS_FAILED = 2026 };
 
 /* Any other failure may pass, unless it is for want of a privilege. */
 static const Advice ADVICE[] = {
@@ -35,8 +36,9 @@ static const Advice ADVICE[] = {
     {2003, ERROR_TRANSIENT,
      "Check database.hostname and database.port, and that the server is running."},
     {2005, ERROR_TRANSIENT, "Check database.hostname."},
-    {2026, ERROR_TRANSIENT,
-     "If it persists, check database.ssl.mode and database.sslrootcert." NAME_ADVICE},
+    {TLS_FAILED, ERROR_TRANSIENT,
+     "Check database.ssl.mode, database.sslrootcert or the trust store, and any client "
+     "certificate." NAME_ADVICE},
     {3159, ERROR_CONFIG, "Set database.ssl.mode=required."},
 };
 
@@ -60,6 +62,10 @@ void client_explain(MYSQL *client, const char *task, Error *error)
     for (size_t i = 0; i < COUNT_OF(ADVICE); i++)
         if (ADVICE[i].number == mysql_errno(client))
             advice = ADVICE[i];
+    /* A connection that is lost under TLS has the same number. */
+    if (advice.number == TLS_FAILED &&
+        (tls_is_refusal(mysql_error(client)) || strstr(mysql_error(client), "SSL is required")))
+        advice.kind = ERROR_CONFIG;
     error_set(error, advice.kind, "Cannot %s: %s.%s%s", task,
               mysql_errno(client) ? mysql_error(client) : "the server ended the stream",
               *advice.way_out ? " " : "", advice.way_out);
@@ -87,16 +93,19 @@ static TlsMode tls_mode_of(const DatabaseOptions *options)
 }
 
 /* MariaDB's connector parses the system's bundle of certificates for each connection, in 65 ms,
- * even where it checks none. libcurl names its own bundle, so the registry's check is untouched. */
-void client_prepare(const DatabaseOptions *options)
+ * even where it checks none. The variable that spares that would blind any other client too. */
+void client_prepare(const Options *options)
 {
 #ifdef WITH_MARIADB_CONNECTOR
-    if (tls_mode_of(options) < TLS_VERIFY_CA)
+    const KafkaClients *kafka = &options->kafka.clients;
+    bool has_other_tls = kafka->producer || kafka->consumer || kafka->admin || kafka->signals ||
+                         options->key.registry.urls || options->value.registry.urls;
+    if (tls_mode_of(&options->database) < TLS_VERIFY_CA && !has_other_tls)
         setenv("SSL_CERT_FILE", "/dev/null", 1);
 #endif
 }
 
-static void set_tls(MYSQL *client, const DatabaseOptions *options)
+static void set_tls(MYSQL *client, const DatabaseOptions *options, const TlsFiles *files)
 {
 #ifdef WITH_MARIADB_CONNECTOR
     /* It has no mode that checks the chain and not the name. */
@@ -109,14 +118,12 @@ static void set_tls(MYSQL *client, const DatabaseOptions *options)
                   &(unsigned){SSL_MODE_DISABLED + tls_mode_of(options)});
     mysql_options(client, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &(bool){true});
 #endif
-    if (tls_mode_of(options) == TLS_DISABLED)
-        return;
-    if (options->sslrootcert)
-        mysql_options(client, MYSQL_OPT_SSL_CA, options->sslrootcert);
-    if (options->sslcert)
-        mysql_options(client, MYSQL_OPT_SSL_CERT, options->sslcert);
-    if (options->sslkey)
-        mysql_options(client, MYSQL_OPT_SSL_KEY, options->sslkey);
+    if (files->authorities)
+        mysql_options(client, MYSQL_OPT_SSL_CA, files->authorities);
+    if (files->key) {
+        mysql_options(client, MYSQL_OPT_SSL_CERT, files->certificate);
+        mysql_options(client, MYSQL_OPT_SSL_KEY, files->key);
+    }
 }
 
 static void set_timeout(MYSQL *client, enum mysql_option timeout, int64_t millis)
@@ -135,10 +142,17 @@ static bool log_in(MYSQL *client, const DatabaseOptions *options, Error *error)
     set_timeout(client, MYSQL_OPT_CONNECT_TIMEOUT, options->connect_timeout_ms);
     set_timeout(client, MYSQL_OPT_WRITE_TIMEOUT, options->silence_timeout_ms);
     mysql_options(client, MYSQL_OPT_MAX_ALLOWED_PACKET, &(unsigned long){EVENT_SIZE_MAX});
-    set_tls(client, options);
-    if (!mysql_real_connect(client, by_socket ? "localhost" : options->hostname, options->user,
-                            options->password ? options->password : "", NULL,
-                            (unsigned)options->port, by_socket ? options->hostname : NULL, 0)) {
+    TlsFiles files = {0};
+    if (tls_mode_of(options) != TLS_DISABLED &&
+        !tls_files_open_for_database(options, &files, error))
+        return false;
+    set_tls(client, options, &files);
+    bool is_open =
+        mysql_real_connect(client, by_socket ? "localhost" : options->hostname, options->user,
+                           options->password ? options->password : "", NULL,
+                           (unsigned)options->port, by_socket ? options->hostname : NULL, 0);
+    tls_files_close(&files);
+    if (!is_open) {
         client_explain(client, "connect to the database", error);
         return false;
     }

@@ -11,7 +11,7 @@
 #endif
 
 /* Call once, before there are threads. */
-void client_prepare(const DatabaseOptions *options);
+void client_prepare(const Options *options);
 
 MYSQL *client_open(const DatabaseOptions *options, Error *error);
 

@@ -9,7 +9,7 @@ usage() {
 		  demo   build, and a PostgreSQL and a MariaDB server
 		  kafka  Java, the Kafka and Debezium jars, Python packages, kcat
 		  bench  all of the above, and MySQL 8.4 if micromamba is there
-		  test   all of the above, test tools, and PostgreSQL 18 and MySQL 9 likewise
+		  test   all of the above, test tools, and PostgreSQL 18, MySQL 9 and a new librdkafka likewise
 		  jdbc-sink, flink  kafka, and that consumer's jars, for the examples and the long tests
 		  fuzz   build, clang with libFuzzer, and Valgrind
 		  lint   the formatters and the checkers
@@ -151,6 +151,7 @@ install_test() {
 	apt_install "$postgis" "$postgis-scripts"
 	conda_install pg18 "postgresql=18 pgvector"
 	conda_install mysql9 "mysql-server=9 mysql-client=9"
+	conda_install rdkafka "librdkafka=2.14"
 }
 
 install_fuzz() {

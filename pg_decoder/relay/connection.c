@@ -3,6 +3,7 @@
 #include "../relay_protocol.h"
 #include "core/digits.h"
 #include "runtime/system.h"
+#include "runtime/tls_files.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -26,7 +27,9 @@ static void explain_refusal(PGconn *connection, Error *error)
 {
     static const Property ways_out[] = {
         {" 28P01: ", "Check database.user and database.password.", 0},
-        {" 28000: ", "Check database.user, database.sslmode and the server's pg_hba.conf.", 0},
+        {" 28000: ",
+         "Check database.user, database.sslmode, database.sslcert and the server's pg_hba.conf.",
+         0},
         {" 3D000: ", "Check database.dbname.", 0},
         {" 42501: ", "Give the role REPLICATION, and CONNECT on the database.", 0},
     };
@@ -40,7 +43,12 @@ static void explain_refusal(PGconn *connection, Error *error)
             return;
         }
     }
-    if (PQconnectionNeedsPassword(connection))
+    if (tls_is_refusal(message) || strstr(message, "does not support SSL"))
+        error_set(error, ERROR_CONFIG,
+                  "Cannot connect to PostgreSQL with TLS: %.*s. Check database.sslmode, "
+                  "database.sslrootcert, and any database.sslcert and database.sslkey.",
+                  first_line_length(message), message);
+    else if (PQconnectionNeedsPassword(connection))
         error_set(error, ERROR_CONFIG, "PostgreSQL asks for a password. Set database.password.");
     else
         error_set(error, ERROR_TRANSIENT,
@@ -70,12 +78,18 @@ typedef struct Parameters {
     const char *values[PARAMETERS_MAX];
     char port[sizeof "65535"];
     char user_timeout[sizeof "2147483647"];
+    TlsFiles files;
 } Parameters;
 
-static void fill_parameters(Parameters *parameters, const DatabaseOptions *options,
-                            const char *replication, const char *session)
+/* The caller closes `files`. They are read for each connection, since certificates are renewed. */
+static bool fill_parameters(Parameters *parameters, const DatabaseOptions *options,
+                            const char *replication, const char *session, Error *error)
 {
     *parameters = (Parameters){0};
+    const TlsFiles *files = &parameters->files;
+    if (strcmp(options->sslmode, "disable") != 0 &&
+        !tls_files_open_for_database(options, &parameters->files, error))
+        return false;
     snprintf(parameters->port, sizeof parameters->port, "%d", (uint16_t)options->port);
     snprintf(parameters->user_timeout, sizeof parameters->user_timeout, "%" PRId32,
              (int32_t)(options->silence_timeout_ms & INT32_MAX));
@@ -86,9 +100,9 @@ static void fill_parameters(Parameters *parameters, const DatabaseOptions *optio
         {"password", options->password, 0},
         {"dbname", options->dbname, 0},
         {"sslmode", options->sslmode, 0},
-        {"sslrootcert", options->sslrootcert, 0},
-        {"sslcert", options->sslcert, 0},
-        {"sslkey", options->sslkey, 0},
+        {"sslrootcert", files->authorities ? files->authorities : options->sslrootcert, 0},
+        {"sslcert", files->certificate ? files->certificate : options->sslcert, 0},
+        {"sslkey", files->key, 0},
         {"sslpassword", options->sslpassword, 0},
         {"replication", replication, 0},
         {"client_encoding", "UTF8", 0},
@@ -104,22 +118,28 @@ static void fill_parameters(Parameters *parameters, const DatabaseOptions *optio
         parameters->names[i] = settings[i].name;
         parameters->values[i] = settings[i].value;
     }
+    return true;
 }
 
 bool connection_server_is_closing(const DatabaseOptions *options)
 {
     Parameters parameters;
-    fill_parameters(&parameters, options, "database", "");
-    return PQpingParams(parameters.names, parameters.values, 0) == PQPING_REJECT;
+    bool is_closing = fill_parameters(&parameters, options, "database", "", &(Error){0}) &&
+                      PQpingParams(parameters.names, parameters.values, 0) == PQPING_REJECT;
+    tls_files_close(&parameters.files);
+    return is_closing;
 }
 
 static PGconn *open_with(const DatabaseOptions *options, const char *replication,
                          const char *session, Error *error)
 {
     Parameters parameters;
-    fill_parameters(&parameters, options, replication, session);
+    if (!fill_parameters(&parameters, options, replication, session, error))
+        return NULL;
     PGconn *connection = PQconnectStartParams(parameters.names, parameters.values, 0);
-    if (complete(connection, (int)options->connect_timeout_ms)) {
+    bool is_open = complete(connection, (int)options->connect_timeout_ms);
+    tls_files_close(&parameters.files);
+    if (is_open) {
         PQsetNoticeReceiver(connection, log_notice, NULL);
         return connection;
     }

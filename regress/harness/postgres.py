@@ -52,7 +52,8 @@ class Postgres(Server):
     def __enter__(self) -> Self:
         super().__enter__()
         try:
-            if not self.database().value("SELECT pg_is_in_recovery()"):
+            # A copy of another server has it already.
+            if not self.database().value("SELECT to_regrole(%s)", READER):
                 self._admit_reader("postgres")
                 self._admit_reader("template1")
         except BaseException:

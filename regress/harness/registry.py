@@ -6,18 +6,20 @@ another.
 """
 
 import json
+import ssl
 import threading
 import warnings
+from collections.abc import Callable
+from email.message import Message
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import avro.errors
 import avro.schema
 from avro.compatibility import ReaderWriterCompatibilityChecker, SchemaCompatibilityType
 
-from harness.server import HOST, free_port
+from harness.json_server import JsonServer
 
 
 class RefusalError(Exception):
@@ -27,12 +29,14 @@ class RefusalError(Exception):
         self.body = {"error_code": error_code, "message": message}
 
 
-class Registry:
+class Registry(JsonServer):
     """Runs inside a `with` block, where stop and start keep its schemas and its port."""
 
-    def __init__(self) -> None:
-        self._port = free_port()
-        self.url = f"http://{HOST}:{self._port}"
+    content_type = "application/vnd.schemaregistry.v1+json"
+
+    def __init__(self, tls: ssl.SSLContext | None = None) -> None:
+        super().__init__(tls)
+        self.admits: Callable[[Message], bool] = lambda _headers: True
         self._lock = threading.Lock()
         self._texts: list[str] = []  # A schema's id is its index plus 1.
         self._subjects: dict[str, list[int]] = {}
@@ -40,20 +44,21 @@ class Registry:
         self.requests: list[str] = []  # Each as "METHOD TARGET", with its escapes and its query.
         self.associations: dict[tuple[str, str], list[str]] = {}  # By topic, and "key" or "value".
 
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
-    def start(self) -> None:
-        self._http = _HttpServer(self._port, self)
-        threading.Thread(target=self._http.serve_forever, args=[0.05], daemon=True).start()
-
-    def stop(self) -> None:
-        self._http.shutdown()
-        self._http.server_close()
+    def respond(
+        self, method: str, target: str, headers: Message, body: bytes
+    ) -> tuple[int, object]:
+        self.requests.append(f"{method} {target}")
+        if not self.admits(headers):
+            return HTTPStatus.UNAUTHORIZED, {"error_code": 401, "message": "Unauthorized"}
+        url = urlsplit(target)
+        path = [unquote(part) for part in url.path.split("/") if part]
+        try:
+            request = json.loads(body or "null")
+            return HTTPStatus.OK, self.answer(method, path, dict(parse_qsl(url.query)), request)
+        except RefusalError as refusal:
+            return refusal.status, refusal.body
+        except ValueError as error:
+            return HTTPStatus.BAD_REQUEST, {"error_code": 400, "message": str(error)}
 
     def schema(self, schema_id: int) -> Any:
         return json.loads(self._text(schema_id))
@@ -176,45 +181,3 @@ def _conflicts(new: str, old: str) -> list[str]:
     if verdict.compatibility is SchemaCompatibilityType.compatible:
         return []
     return sorted(kind.name for kind in verdict.incompatibilities) or ["incompatible"]
-
-
-class _HttpServer(ThreadingHTTPServer):
-    def __init__(self, port: int, registry: Registry) -> None:
-        super().__init__((HOST, port), _Handler)
-        self.registry = registry
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _HttpServer
-    # Answers "Expect: 100-continue", for which libcurl would otherwise wait a second.
-    protocol_version = "HTTP/1.1"
-
-    def do_GET(self) -> None:
-        registry, target = self.server.registry, urlsplit(self.path)
-        registry.requests.append(f"{self.command} {self.path}")
-        path = [unquote(part) for part in target.path.split("/") if part]
-        query = dict(parse_qsl(target.query))
-        request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        try:
-            body = json.loads(request or "null")
-            self._reply(HTTPStatus.OK, registry.answer(self.command, path, query, body))
-        except RefusalError as refusal:
-            self._reply(refusal.status, refusal.body)
-        except ValueError as error:
-            self._reply(HTTPStatus.BAD_REQUEST, {"error_code": 400, "message": str(error)})
-
-    def do_POST(self) -> None:
-        self.do_GET()
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Keep requests out of the tests' output."""
-
-    def _reply(self, status: HTTPStatus, body: object) -> None:
-        data = json.dumps(body).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/vnd.schemaregistry.v1+json")
-        self.send_header("Content-Length", str(len(data)))
-        # An open connection would go on answering after stop().
-        self.send_header("Connection", "close")
-        self.end_headers()
-        self.wfile.write(data)

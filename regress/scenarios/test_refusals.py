@@ -88,18 +88,9 @@ def test_the_format_in_kafka_is_never_guessed(relay, closed_address):
     assert_run_stops(relay, BAD_CONFIG, "value.converter.schema.registry.url")
 
 
-@pytest.mark.parametrize(
-    ("unsupported", "value"),
-    [
-        ("exactly.once.support", "required"),
-        ("security.protocol", "SASL_SSL"),
-        ("producer.override.sasl.jaas.config", f'PlainLoginModule required password="{SECRET}";'),
-    ],
-)
-def test_an_unsupported_feature_is_refused_and_not_ignored(relay, unsupported, value):
-    relay.config[unsupported] = value
-    named = unsupported.replace("override.", "")
-    assert SECRET not in assert_run_stops(relay, BAD_CONFIG, named, "not supported yet").stderr
+def test_a_guarantee_that_cannot_be_kept_is_refused_and_not_ignored(relay):
+    relay.config["exactly.once.support"] = "required"
+    assert_run_stops(relay, BAD_CONFIG, "exactly.once.support", "cannot be kept")
 
 
 def test_a_property_without_meaning_is_noted_once(relay):

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/pattern.h"
+#include "core/security_options.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,6 +32,7 @@ typedef struct RegistryOptions {
     int64_t max_retries; /* -1 has no limit */
     int64_t first_wait_ms;
     int64_t longest_wait_ms;
+    RegistrySecurity security;
 
     SubjectNaming naming;
     SubjectNaming fallback_naming;

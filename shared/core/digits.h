@@ -31,6 +31,14 @@ static inline size_t base64_length(size_t byte_count)
 
 char *digits_base64(char *out, Bytes bytes, bool url_safe);
 
+/* NUL-terminated. */
+static inline const char *bytes_to_base64(Arena *arena, Bytes bytes)
+{
+    char *text = ARENA_NEW(arena, char, base64_length(bytes.length) + 1);
+    digits_base64(text, bytes, false);
+    return text;
+}
+
 static inline char *copy_text(char *out, const char *text)
 {
     while (*text)

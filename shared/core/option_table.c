@@ -23,8 +23,8 @@
 #define PATTERN(name, member, ...) {STORED(name, OPTION_PATTERN, member), .help = __VA_ARGS__}
 #define TOPIC(name, member, value, ...) {STORED(name, OPTION_TOPIC, member), .default_value = (value), .help = __VA_ARGS__}
 #define FAMILY(name, member, ...) {STORED(name, OPTION_FAMILY, member), .help = __VA_ARGS__}
+#define SECURITY(name, ...) FAMILY(name, security_properties, __VA_ARGS__)
 #define IGNORED(property, ...) {.name = (property), .kind = OPTION_IGNORED, .help = __VA_ARGS__}
-#define UNSUPPORTED(property, harmless, ...) {.name = (property), .kind = OPTION_UNSUPPORTED, .choices = (harmless), .help = __VA_ARGS__}
 #define REFUSED(property, harmless, ...) {.name = (property), .kind = OPTION_REFUSED, .choices = (harmless), .help = __VA_ARGS__}
 
 #define NAMINGS(level) "io.debezium.schema." level "TopicNamingStrategy|io.debezium.schema." level \
@@ -42,11 +42,9 @@
 #define NO_ZONE "the binlog holds TIMESTAMP in UTC, and the other types have no zone"
 #define NO_CHARSET "text is decoded by its column's own character set"
 #define NO_RESULTS "it shapes JDBC's results, not the binlog's values; see converters"
-#define KEY_STORES "Java's key stores cannot be read. Export them with keytool -exportcert -rfc or openssl pkcs12, " \
-    "and use database.sslrootcert, database.sslcert and database.sslkey"
+#define STORE_TYPES "a store's contents say what it is"
 #define TLS_CHOICES "TLS versions and ciphers are chosen by the server and OpenSSL. Limit them there, and remove the property"
 #define JAVA_CLASS "it names a Java class, which Rowcast cannot run. Remove the property"
-#define KAFKA_SECURITY "TLS and SASL to Kafka"
 
 const OptionSpec OPTION_SPECS[] = {
     HEADING("Connector"),
@@ -85,8 +83,12 @@ const OptionSpec OPTION_SPECS[] = {
     TEXT("database.ApplicationName", database.application_name, "rowcast", "What `pg_stat_activity` shows.", PG),
     TEXT("database.sslrootcert", database.sslrootcert, NULL, "A file of trusted certificates."),
     TEXT("database.sslcert", database.sslcert, NULL, "The client certificate's file."),
-    TEXT("database.sslkey", database.sslkey, NULL, "The client key's file."),
-    SECRET("database.sslpassword", database.sslpassword, "The client key's password.", PG),
+    TEXT("database.sslkey", database.sslkey, NULL, "The client key's file: PEM, PKCS#8 DER, or PKCS12 with its certificate."),
+    SECRET("database.sslpassword", database.sslpassword, "The client key's password."),
+    TEXT("database.ssl.truststore", database.truststore, NULL, "A PKCS12 store, in place of `database.sslrootcert`.", MY),
+    SECRET("database.ssl.truststore.password", database.truststore_password, "Its password.", MY),
+    TEXT("database.ssl.keystore", database.keystore, NULL, "A PKCS12 store, in place of `database.sslcert` and `database.sslkey`.", MY),
+    SECRET("database.ssl.keystore.password", database.keystore_password, "Its password.", MY),
     TEXT("slot.name", database.slot_name, "debezium", "The replication slot, which the first run creates.", PG),
     BOOLEAN("slot.failover", database.failover_slot, "false", "Create the slot as a failover slot. It needs PostgreSQL 17.", PG),
     BOOLEAN("slot.drop.on.stop", database.drop_slot_on_stop, "false",
@@ -319,6 +321,17 @@ const OptionSpec OPTION_SPECS[] = {
     INTEGER("producer.buffer.memory", kafka.buffer_memory, "4194304", 1024, INT32_MAX,
             "Bytes that may await acknowledgement. It is at least twice the largest record. Raise it for distant brokers."),
 
+    HEADING("Security of Kafka"),
+    SECURITY("security.protocol", "`PLAINTEXT`, `SSL`, `SASL_PLAINTEXT` or `SASL_SSL`."),
+    SECURITY("ssl.*", "[Trust and key stores](security.md#tls), as in Java."),
+    SECURITY("sasl.*", "[The mechanism and the login](security.md#sasl), as in Java."),
+    SECURITY("producer.security.protocol", "These three override the worker's for writing."),
+    SECURITY("producer.ssl.*", ""),
+    SECURITY("producer.sasl.*", ""),
+    SECURITY("consumer.*", "The same three, for reading positions and offsets. Others have no meaning here."),
+    SECURITY("admin.*", "The same, for creating and describing topics."),
+    SECURITY("signal.consumer.*", "The same, for the signal topic."),
+
     HEADING("Taking over"),
     TOPIC("offset.storage.topic", connect.offsets_topic, NULL, "The worker's topic of offsets, in which `adopt` finds Debezium's. It is never written."),
     TOPIC("offsets.storage.topic", connect.own_offsets_topic, NULL, "The connector's own such topic, which is looked at first."),
@@ -357,6 +370,8 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("database.zeroDateTimeBehavior", NO_RESULTS, MY),
     IGNORED("database.tinyInt1isBit", NO_RESULTS, MY),
     IGNORED("database.yearIsDateType", NO_RESULTS, MY),
+    IGNORED("database.trustCertificateKeyStoreType", STORE_TYPES, MY),
+    IGNORED("database.clientCertificateKeyStoreType", STORE_TYPES, MY),
     IGNORED("database.autoReconnect", NO_JDBC, MY),
     IGNORED("database.useCursorFetch", NO_JDBC, MY),
     IGNORED("database.useInformationSchema", NO_JDBC, MY),
@@ -388,7 +403,6 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("min.row.count.to.stream.results", OWN_CHUNKS, MY),
     IGNORED("signal.poll.interval.ms", "signals are looked for several times a second"),
     IGNORED("signal.kafka.poll.timeout.ms", "signals are looked for several times a second"),
-    IGNORED("signal.consumer.*", "it tunes Java's consumer"),
     IGNORED("signal.emit.*", NO_WATERMARKS),
     IGNORED("notification.http.*", "notifications are not sent by HTTP"),
     IGNORED("openlineage.*", "OpenLineage is off"),
@@ -436,19 +450,10 @@ const OptionSpec OPTION_SPECS[] = {
     IGNORED("connector.client.config.override.policy", NO_WORKER),
     IGNORED("plugin.path", NO_WORKER),
     IGNORED("plugin.discovery", NO_WORKER),
-    IGNORED("listeners", NO_WORKER),
+    IGNORED("listeners*", NO_WORKER),
     IGNORED("rest.*", NO_WORKER),
-    IGNORED("consumer.*", "there are no sink connectors"),
     IGNORED("internal.key.converter*", NO_WORKER),
     IGNORED("internal.value.converter*", NO_WORKER),
-
-    UNSUPPORTED("signal.consumer.security.protocol", "PLAINTEXT", KAFKA_SECURITY),
-    UNSUPPORTED("security.protocol", "PLAINTEXT", KAFKA_SECURITY),
-    UNSUPPORTED("ssl.*", NULL, KAFKA_SECURITY),
-    UNSUPPORTED("sasl.*", NULL, KAFKA_SECURITY),
-    UNSUPPORTED("producer.security.protocol", "PLAINTEXT", KAFKA_SECURITY),
-    UNSUPPORTED("producer.ssl.*", NULL, KAFKA_SECURITY),
-    UNSUPPORTED("producer.sasl.*", NULL, KAFKA_SECURITY),
 
     REFUSED("snapshot.query.mode", "select_all", JAVA_CLASS),
     REFUSED("snapshot.query.mode.custom.name", NULL, JAVA_CLASS),
@@ -463,9 +468,6 @@ const OptionSpec OPTION_SPECS[] = {
     REFUSED("database.authenticationPluginClassName", NULL, JAVA_CLASS, PG),
     REFUSED("converters", NULL, JAVA_CLASS, PG),
     REFUSED("database.ssl", "false", "choose the checks with database.sslmode", PG),
-    REFUSED("database.ssl.*", NULL, KEY_STORES, MY),
-    REFUSED("database.trustCertificateKeyStore*", NULL, KEY_STORES, MY),
-    REFUSED("database.clientCertificateKeyStore*", NULL, KEY_STORES, MY),
     REFUSED("database.enabledTLSProtocols", NULL, TLS_CHOICES, MY),
     REFUSED("database.enabledSSL*", NULL, TLS_CHOICES, MY),
     REFUSED("database.tls*", NULL, TLS_CHOICES, MY),
@@ -486,6 +488,10 @@ const OptionAlias OPTION_ALIASES[] = {
     {"database.ssl.mode", "trust", "database.ssl.mode", "required", OPTION_ONLY_MYSQL},
     {"database.ssl.mode", "verify-ca", "database.ssl.mode", "verify_ca", OPTION_ONLY_MYSQL},
     {"database.ssl.mode", "verify-full", "database.ssl.mode", "verify_identity", OPTION_ONLY_MYSQL},
+    {"database.trustCertificateKeyStoreUrl", NULL, "database.ssl.truststore", NULL, OPTION_ONLY_MYSQL},
+    {"database.trustCertificateKeyStorePassword", NULL, "database.ssl.truststore.password", NULL, OPTION_ONLY_MYSQL},
+    {"database.clientCertificateKeyStoreUrl", NULL, "database.ssl.keystore", NULL, OPTION_ONLY_MYSQL},
+    {"database.clientCertificateKeyStorePassword", NULL, "database.ssl.keystore.password", NULL, OPTION_ONLY_MYSQL},
     {"database.sslMode", NULL, "database.ssl.mode", NULL, OPTION_ONLY_MYSQL},
     {"database.ssl", "true", "database.sslmode", "verify-full", OPTION_ONLY_POSTGRESQL},
     {"database.history.store.only.monitored.tables.ddl", NULL, "schema.history.internal.store.only.captured.tables.ddl", NULL, 0},

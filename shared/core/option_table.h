@@ -18,9 +18,7 @@ typedef enum OptionKind {
     OPTION_TOPIC,   /* text that is part of a topic's name */
     OPTION_FAMILY,  /* all properties under a prefix, stored with it */
     OPTION_IGNORED, /* has no meaning here; `help` says why */
-    /* These two are refused, unless they are empty or one of `choices`. */
-    OPTION_UNSUPPORTED, /* `help` names the feature that is still to come */
-    OPTION_REFUSED,     /* `help` says why, and what to do */
+    OPTION_REFUSED, /* unless it is empty or one of `choices`; `help` says why, and what to do */
 } OptionKind;
 
 typedef enum OptionFlag {

@@ -14,7 +14,6 @@
 #define RULES_NEED_JAVA "data contracts need Confluent's Java client. Remove the property"
 #define ALWAYS_STRICT "a fetched schema must always have the encoding and meaning of Rowcast's own"
 #define ONE_HTTP_CLIENT "the registry is asked seldom, and always in the same way"
-#define REGISTRY_SECURITY "registry credentials outside the URL, and TLS stores"
 
 /* Of JsonConverter and StringConverter, which also serve for headers. */
 #define KAFKA_CONVERTER(prefix, member) \
@@ -64,11 +63,12 @@
     IGNORED(prefix "max.schemas.per.subject", NO_SCHEMA_CACHE), \
     IGNORED(prefix "latest.cache.*", NO_SCHEMA_CACHE), \
     IGNORED(prefix "missing.*", NO_SCHEMA_CACHE), \
-    UNSUPPORTED(prefix "basic.auth.*", "URL", REGISTRY_SECURITY), \
-    UNSUPPORTED(prefix "bearer.auth.*", NULL, REGISTRY_SECURITY), \
-    UNSUPPORTED(prefix "request.header.*", NULL, REGISTRY_SECURITY), \
-    UNSUPPORTED(prefix "schema.registry.*", NULL, REGISTRY_SECURITY), \
-    UNSUPPORTED(prefix "ssl.*", NULL, REGISTRY_SECURITY)
+    SECURITY(prefix "basic.auth.*", "[The registry's user and password](security.md#the-schema-registry)."), \
+    SECURITY(prefix "bearer.auth.*", "Or its token."), \
+    SECURITY(prefix "request.header.*", "Further headers for each request."), \
+    SECURITY(prefix "ssl.*", "Its trust store and key store."), \
+    SECURITY(prefix "sasl.*", "A login for the registry to inherit."), \
+    SECURITY(prefix "schema.registry.*", "Any of those five, which this prefix overrides.")
 
 #define AVRO_SERIALIZER(prefix, side, other_side) \
     CHOICE(prefix #side ".subject.name.strategy", side.registry.naming, "TopicNameStrategy", \
@@ -100,8 +100,8 @@
     REFUSED(prefix "use.schema.guid", NULL, "a schema cannot be chosen by its GUID. Name it with use.schema.id"), \
     REFUSED(prefix "context.name.strategy", "io.confluent.kafka.serializers.context.NullContextNameStrategy", \
             JAVA_CLASS ", and end the registry's URL with /contexts/.NAME"), \
-    UNSUPPORTED(prefix #side ".schema.id.serializer", "io.confluent.kafka.serializers.schema.id.PrefixSchemaIdSerializer", \
-                "the schema's GUID in a header")
+    REFUSED(prefix #side ".schema.id.serializer", "io.confluent.kafka.serializers.schema.id.PrefixSchemaIdSerializer", \
+                "the schema's id always starts the bytes, where every deserializer finds it. Remove the property")
 
 #define CONVERTER(side, other_side) \
     HEADING("The " #side "'s converter"), \

@@ -251,14 +251,10 @@ static void sort_property(Parser *parser, const Property *written, const Propert
     Bytes spelling;
     if (!spec) {
         refuse_unknown(parser, property.name);
-    } else if (spec->kind == OPTION_UNSUPPORTED || spec->kind == OPTION_REFUSED) {
+    } else if (spec->kind == OPTION_REFUSED) {
         bool overridden = properties_find(all, written->name) != written->value;
         if (!overridden && *property.value && find_choice(spec, property.value, &spelling) < 0)
-            MISTAKE(parser,
-                    spec->kind == OPTION_REFUSED
-                        ? "%s: %s."
-                        : "%s: not supported yet: %s. Remove the property.",
-                    property.name, spec->help);
+            MISTAKE(parser, "%s: %s.", property.name, spec->help);
     } else if (parser->scope == SCOPE_PLUGIN && !(spec->flags & OPTION_SHAPES)) {
         MISTAKE(parser,
                 "%s does not shape the output, so the plugin does not take it. Remove the option.",
@@ -566,4 +562,5 @@ void options_parse(Arena *arena, const Properties *properties, OptionScope scope
             &parser,
             "notification.enabled.channels has sink, so notification.sink.topic.name is required.");
     derive_rules(&parser);
+    security_options_derive(arena, options, error);
 }

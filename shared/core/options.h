@@ -86,6 +86,10 @@ typedef struct DatabaseOptions {
     const char *sslcert;
     const char *sslkey;
     const char *sslpassword;
+    const char *truststore; /* these two take the place of the three files */
+    const char *truststore_password;
+    const char *keystore;
+    const char *keystore_password;
     const char *slot_name;
     const char *publication_name;
     PublicationMode publication_mode;
@@ -125,6 +129,7 @@ typedef struct KafkaOptions {
     int64_t transaction_timeout_ms;
     bool topic_creation_enable;
     Properties topic_creation;
+    KafkaClients clients;
 } KafkaOptions;
 
 /* Kafka Connect's own topics. Each may be NULL. */
@@ -270,6 +275,7 @@ typedef struct Options {
     int64_t file_age_ms;
     DatabaseOptions database;
     KafkaOptions kafka;
+    Properties security_properties;
     ConnectOptions connect;
 
     Properties shaping;     /* those given that shape the output, under their current names */

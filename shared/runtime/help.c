@@ -51,9 +51,8 @@ static void print_meaning(const OptionSpec *spec)
 {
     if (spec->kind == OPTION_IGNORED) {
         printf("No meaning here: %s.", spec->help);
-    } else if (spec->kind == OPTION_UNSUPPORTED || spec->kind == OPTION_REFUSED) {
-        printf("%s: %s.%s", spec->kind == OPTION_REFUSED ? "Refused" : "Not supported yet",
-               spec->help, spec->choices ? " Accepted: " : "");
+    } else if (spec->kind == OPTION_REFUSED) {
+        printf("Refused: %s.%s", spec->help, spec->choices ? " Accepted: " : "");
         print_choices(spec->choices);
     } else if (spec->choices && spec->kind != OPTION_BOOLEAN) {
         printf("%s Values: ", spec->help);
@@ -109,7 +108,6 @@ void help_print_properties(void)
         }
     }
     print_kind(OPTION_IGNORED, "Accepted, and noted in the log");
-    print_kind(OPTION_UNSUPPORTED, "Not supported yet");
     print_kind(OPTION_REFUSED, "Refused");
     printf("\n## Older names\n\n| Older | Read as |\n|---|---|\n");
     for (const OptionAlias *alias = OPTION_ALIASES; alias < OPTION_ALIASES + OPTION_ALIAS_COUNT;

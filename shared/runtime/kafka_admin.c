@@ -1,5 +1,6 @@
 #include "runtime/kafka_admin.h"
 
+#include "runtime/kafka_client.h"
 #include "runtime/kafka_fence.h"
 #include "runtime/system.h"
 
@@ -108,7 +109,7 @@ rd_kafka_topic_t *kafka_open_topic(rd_kafka_t *client, const char *name, const T
                                    Error *error)
 {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    while (rule && is_passing(code = try_to_create(client, name, rule, error)))
+    while (rule && is_passing(code = try_to_create(kafka_admin_client(client), name, rule, error)))
         pause_before_retry(client);
     if (code)
         return NULL;
@@ -161,7 +162,8 @@ const char *kafka_topic_setting(Arena *arena, rd_kafka_t *client, const char *to
     /* The broker that answers may not have heard of a new topic yet. */
     const char *value = NULL;
     for (int64_t deadline = clock_millis() + TOPIC_APPEARS_MILLIS;; pause_before_retry(client)) {
-        rd_kafka_resp_err_t code = try_to_describe(arena, client, topic, setting, &value);
+        rd_kafka_resp_err_t code =
+            try_to_describe(arena, kafka_admin_client(client), topic, setting, &value);
         if (!is_passing(code) &&
             (code != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || clock_millis() > deadline))
             return value;

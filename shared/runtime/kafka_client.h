@@ -1,4 +1,5 @@
-/* librdkafka's clients, set up to behave as Kafka Connect's do. */
+/* librdkafka's clients, set up to behave as Kafka Connect's do. The first with any TLS or SASL
+ * settings waits for a broker to accept them. */
 #pragma once
 
 #include "core/options.h"
@@ -17,6 +18,10 @@ rd_kafka_t *kafka_producer_new(const KafkaOptions *options, int64_t batch_size,
  */
 rd_kafka_t *kafka_consumer_new(const KafkaOptions *options, const char *wait_millis,
                                const char *group, Error *error);
+
+/* For creating and describing topics: `client` itself, unless Connect's admin client would log in
+ * otherwise than its producer. */
+rd_kafka_t *kafka_admin_client(rd_kafka_t *client);
 
 /* Until this has succeeded, connection failures are not logged: the last one is in its error. */
 bool kafka_await_broker(rd_kafka_t *client, const KafkaOptions *options, Error *error);

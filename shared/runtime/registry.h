@@ -4,27 +4,14 @@
 #include "core/buffer.h"
 #include "core/converter_options.h"
 #include "core/error.h"
+#include "runtime/http.h"
 #include "runtime/json.h"
-
-enum {
-    HTTP_OK = 200,
-    HTTP_UNAUTHORIZED = 401,
-    HTTP_FORBIDDEN = 403,
-    HTTP_NOT_FOUND = 404,
-    HTTP_TIMEOUT = 408,
-    HTTP_CONFLICT = 409,
-    HTTP_TOO_MANY_REQUESTS = 429,
-    HTTP_SERVER_ERROR = 500,
-};
 
 typedef struct Registry Registry;
 
 /* `side` is "key" or "value", for messages. Fails if none of the URLs answers. */
 Registry *registry_open(const char *side, const RegistryOptions *options, Error *error);
 void registry_close(Registry *registry);
-
-/* For one part of a path or a query. */
-const char *registry_escaped(Arena *arena, const char *text);
 
 /* Posts `body`, or gets if it is NULL. While the registry is away, it waits as the options say.
  * Returns the HTTP status, or 0 with `error` set. The caller owns `reply`, which may be NULL. */

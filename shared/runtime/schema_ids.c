@@ -56,10 +56,9 @@ static bool find_associated_subject(Search *search)
     const char *topic = search->topic;
     SchemaIds *ids = search->ids;
     Arena *scratch = &ids->scratch;
-    const char *path =
-        arena_format(scratch, "/associations/resources/%s/%s?resourceType=topic&associationType=%s",
-                     registry_escaped(scratch, ids->options->cluster_id),
-                     registry_escaped(scratch, topic), ids->side);
+    const char *path = arena_format(
+        scratch, "/associations/resources/%s/%s?resourceType=topic&associationType=%s",
+        http_escaped(scratch, ids->options->cluster_id), http_escaped(scratch, topic), ids->side);
     json_object *reply;
     long status = registry_ask(ids->registry, path, NULL, &reply, search->error);
     size_t count = json_item_count(reply);
@@ -113,7 +112,7 @@ static const char *path_of(const Search *search)
 {
     const RegistryOptions *options = search->ids->options;
     Arena *scratch = &search->ids->scratch;
-    const char *subject = registry_escaped(scratch, search->subject);
+    const char *subject = http_escaped(scratch, search->subject);
     const char *normalize = options->normalizes ? "true" : "false";
     switch (search->method) {
     case METHOD_REGISTER:
@@ -172,7 +171,7 @@ static bool fetch_versions(const Search *search, Versions *versions, Error *erro
 {
     Arena *scratch = &search->ids->scratch;
     const char *path =
-        arena_format(scratch, "/subjects/%s/versions", registry_escaped(scratch, search->subject));
+        arena_format(scratch, "/subjects/%s/versions", http_escaped(scratch, search->subject));
     json_object *numbers;
     bool fetched = fetch(search, path, &numbers, error);
     for (size_t i = json_item_count(numbers); fetched && i-- > 0;) {
@@ -199,7 +198,7 @@ static const char *find_faults(const Search *search)
     json_object *config;
     fetch(search,
           arena_format(scratch, "/config/%s?defaultToGlobal=true",
-                       registry_escaped(scratch, search->subject)),
+                       http_escaped(scratch, search->subject)),
           &config, &unused);
     const char *level = json_member_text(config, "compatibilityLevel");
     bool checks_backward = !text_starts_with_any_case(level, "FORWARD");
@@ -232,7 +231,7 @@ static bool explain_conflict(const Search *search, json_object *reply)
         "subject: PUT {\"compatibility\":\"NONE\"} to the registry's /config/%s. Or %s. "
         "Then start again, and no change is lost.",
         search->subject, find_faults(search), json_member_text(reply, "message"),
-        registry_escaped(&search->ids->scratch, search->subject),
+        http_escaped(&search->ids->scratch, search->subject),
         is_for_keys(search->ids) ? "keep the old key with message.key.columns"
                                  : "leave the column out with column.exclude.list");
 }

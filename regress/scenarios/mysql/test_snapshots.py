@@ -346,7 +346,8 @@ def wait_for_lock(source):
 
 
 @on_mysql
-def test_the_global_lock_serves_where_a_writer_never_leaves(source, relay):
+def test_the_global_lock_serves_where_a_writer_never_leaves(source, relay, name):
+    source.query(f"GRANT RELOAD ON *.* TO {name}")
     source.execute(BOATS)
     relay.config["snapshot.lock.timeout.ms"] = 2000
     with source.connect() as holder, holder.cursor() as cursor:

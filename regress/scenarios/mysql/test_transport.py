@@ -2,14 +2,13 @@
 
 import pytest
 
+from harness.certificates import make_certificate
 from harness.server import HOST
 from scenarios.events import column
-from scenarios.mysql.certificates import make_certificate
 from scenarios.mysql.servers import on_both_flavors, on_mariadb, on_mysql
 from scenarios.runs import (
     BAD_CONFIG,
     JSON_OUTPUT,
-    OTHER_FAILURE,
     assert_run_stops,
     assert_stops,
     catch_up,
@@ -51,7 +50,7 @@ def assert_delivers(source, relay):
 
 def assert_cannot_connect(relay, *phrases):
     process = relay.launch("--until-caught-up", *JSON_OUTPUT)
-    assert process.wait() != 0
+    assert process.wait() == BAD_CONFIG, process.stderr
     assert "streaming from" not in process.stderr
     assert all(phrase in process.stderr for phrase in phrases), process.stderr
 
@@ -105,7 +104,7 @@ def test_tls_modes_that_connect(
     if mode.startswith("verify"):
         relay.config["database.sslrootcert"] = str(certificates / "authority.pem")
     if (mode, certificate) == ("verify_ca", "misnamed") and relay.program.parent.name != "oracle":
-        assert_run_stops(relay, OTHER_FAILURE, "host name under verify_ca")
+        assert_run_stops(relay, BAD_CONFIG, "host name under verify_ca")
     else:
         assert_delivers(source, relay)
 
