@@ -2,7 +2,7 @@
 
 import contextlib
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
 
@@ -246,12 +246,3 @@ SERVER_FAULTS: dict[Fault, int] = {
     silence_broker_connections: 2,
     take_registry_away: 3,
 }
-
-
-def deal(weights: dict[Fault, int], random: Random) -> Iterator[Fault]:
-    """Each kind once, so that a short run has them all, and then shuffled decks without end."""
-    deck = list(weights)
-    while True:
-        random.shuffle(deck)
-        yield from deck
-        deck = [fault for fault, weight in weights.items() for _ in range(weight)]

@@ -14,6 +14,7 @@ from chaos import faults
 from chaos.background import Background
 from chaos.checker import Event, Verdict, check
 from chaos.connectors import SILENCE_SECONDS, STREAMING, Connector, Instance, running_connector
+from chaos.deck import deal
 from chaos.disk import Disk
 from chaos.faults import Fault, Scene, Strike
 from chaos.outputs import Files, Output, Topics
@@ -52,7 +53,7 @@ class Chaos:
             "servers": faults.SERVER_FAULTS,
         }
         self._decks = {
-            name: faults.deal(weights, Random(f"{seed} {name}")) for name, weights in tables.items()
+            name: deal(weights, Random(f"{seed} {name}")) for name, weights in tables.items()
         }
 
     def __enter__(self) -> Self:

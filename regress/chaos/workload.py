@@ -15,6 +15,7 @@ import pymysql
 
 from chaos.background import Background
 from chaos.checker import Row, Table
+from chaos.deck import deal
 from harness.mysql_database import MySqlDatabase
 from harness.postgres_database import PostgresDatabase
 
@@ -48,6 +49,17 @@ class Workload:
         self._column_numbers = itertools.count()
         self._wants_ddl = threading.Event()
         self._is_finishing = threading.Event()
+        weights = {
+            self._transfer_many: 40,
+            self._change_keys: 15,
+            self._delete_and_insert: 8,
+            self._write_documents: 12,
+            self._roll_back: 5,
+            self._roll_back_to_savepoint: 8,
+            self._change_columns: 3,
+            self._change_everything: 1,
+        }
+        self._bulk_kinds = deal(weights, Random(f"{seed} kinds"))
 
     def create_tables(self) -> None:
         text = "text" if self._is_postgres else "mediumtext"
@@ -152,18 +164,7 @@ class Workload:
         if not self._is_behind():
             self._background.pause(0.01)
             return []
-        weights = {
-            self._transfer_many: 40,
-            self._change_keys: 15,
-            self._delete_and_insert: 8,
-            self._write_documents: 12,
-            self._roll_back: 5,
-            self._roll_back_to_savepoint: 8,
-            self._change_columns: 3,
-            self._change_everything: 1,
-        }
-        [kind] = random.choices(list(weights), list(weights.values()))
-        return kind(random)
+        return next(self._bulk_kinds)(random)
 
     def _transfer_many(self, random: Random) -> Transaction:
         return [_transfer(self._some_accounts(random), random)]
