@@ -5,19 +5,11 @@
 /* A commit stalls the sink, so it is rare while there is work, and prompt once there is none. */
 enum { WAIT_MILLIS = 100, PROMPT_BUSY_MILLIS = 1000, PROMPT_IDLE_MILLIS = 50 };
 
-bool checkpoints_load(Checkpoints *checkpoints, Error *error)
-{
-    position_free(&checkpoints->storing);
-    checkpoints->confirms = checkpoints->is_put_off = false;
-    checkpoints->first_delivery = 0;
-    return position_load(checkpoints->sink, checkpoints->options->name, &checkpoints->stored,
-                         error);
-}
-
 void checkpoints_free(Checkpoints *checkpoints)
 {
     position_free(&checkpoints->stored);
     position_free(&checkpoints->storing);
+    json_object_put(checkpoints->sent);
     arena_free(&checkpoints->entry_arena);
 }
 
@@ -33,6 +25,16 @@ static bool has_open_transaction(const Checkpoints *checkpoints)
     return checkpoints->first_delivery && checkpoints->sink->transaction_millis_max;
 }
 
+/* Takes over `position`. */
+static void begin_with(Checkpoints *checkpoints, json_object *position)
+{
+    checkpoints->entries = (Properties){0};
+    arena_reset(&checkpoints->entry_arena);
+    checkpoints->storing = position_prepare(&checkpoints->entry_arena, checkpoints->options->name,
+                                            &checkpoints->stored, position, &checkpoints->entries);
+    checkpoints->sink->checkpoint(checkpoints->sink, &checkpoints->entries);
+}
+
 static void begin(Checkpoints *checkpoints)
 {
     json_object *position;
@@ -42,15 +44,10 @@ static void begin(Checkpoints *checkpoints)
     checkpoints->last_begun = clock_millis();
     checkpoints->first_delivery = 0;
     checkpoints->is_put_off = false;
-    if (!is_needed) {
+    if (is_needed)
+        begin_with(checkpoints, position);
+    else
         json_object_put(position);
-        return;
-    }
-    checkpoints->entries = (Properties){0};
-    arena_reset(&checkpoints->entry_arena);
-    checkpoints->storing = position_prepare(&checkpoints->entry_arena, checkpoints->options->name,
-                                            &checkpoints->stored, position, &checkpoints->entries);
-    checkpoints->sink->checkpoint(checkpoints->sink, &checkpoints->entries);
 }
 
 static bool poll_sink(Checkpoints *checkpoints, int wait_millis, Error *error)
@@ -112,4 +109,47 @@ bool checkpoints_settle(Checkpoints *checkpoints, int64_t deadline, Error *error
         return false;
     begin(checkpoints);
     return await(checkpoints, deadline, error) && poll_sink(checkpoints, 0, error);
+}
+
+void checkpoints_note_sent(Checkpoints *checkpoints)
+{
+    if (checkpoints->sink->transaction_millis_max ||
+        !(checkpoints->first_delivery || checkpoints->storing.source))
+        return;
+    json_object_put(checkpoints->sent);
+    WITH_SOURCE(checkpoints->keeper,
+                checkpoints->sent = checkpoints->source->position(checkpoints->source));
+    json_object_object_del(checkpoints->sent, "parts");
+}
+
+static bool are_same(const StoredPosition *a, const StoredPosition *b)
+{
+    return a->summary && b->summary && strcmp(a->summary, b->summary) == 0;
+}
+
+bool checkpoints_load(Checkpoints *checkpoints, Error *error)
+{
+    StoredPosition loaded = {0};
+    checkpoints->confirms = checkpoints->is_put_off = false;
+    checkpoints->first_delivery = 0;
+    if (!position_load(checkpoints->sink, checkpoints->options->name, &loaded, error)) {
+        position_free(&loaded);
+        return false;
+    }
+    /* If another instance has gone on meanwhile, it has judged the server. */
+    bool is_ours =
+        are_same(&loaded, &checkpoints->stored) || are_same(&loaded, &checkpoints->storing);
+    position_free(&checkpoints->stored);
+    position_free(&checkpoints->storing);
+    checkpoints->stored = loaded;
+    if (checkpoints->sent && is_ours) {
+        json_object *position = position_without(loaded.source, POSITION_SENT);
+        json_object_object_add(position, POSITION_SENT, json_object_get(checkpoints->sent));
+        begin_with(checkpoints, position);
+        if (!await(checkpoints, INT64_MAX, error))
+            return false;
+    }
+    json_object_put(checkpoints->sent);
+    checkpoints->sent = NULL;
+    return true;
 }

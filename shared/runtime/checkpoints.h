@@ -13,6 +13,7 @@ typedef struct Checkpoints {
 
     StoredPosition stored;
     StoredPosition storing; /* empty unless a checkpoint is under way */
+    json_object *sent;      /* past `stored` and `storing`, on a connection that was lost */
     Properties entries;
     Arena entry_arena;
     int64_t last_begun;
@@ -22,6 +23,10 @@ typedef struct Checkpoints {
 
 /* Drops the one that is under way, and reads what the sink has. */
 bool checkpoints_load(Checkpoints *checkpoints, Error *error);
+
+/* Call when the connection is lost. The next load stores the position as POSITION_SENT. */
+void checkpoints_note_sent(Checkpoints *checkpoints);
+
 void checkpoints_free(Checkpoints *checkpoints);
 
 bool checkpoints_deliver(Checkpoints *checkpoints, Bytes message, Error *error);

@@ -11,6 +11,10 @@
 
 enum { POSITION_FORMAT_VERSION = 1 };
 
+/* A member that the run adds after a lost connection: the position up to which records may have
+ * gone out. A server that lacks them must not be taken for one that has all. */
+#define POSITION_SENT "sent"
+
 /* All NULL where none is stored. */
 typedef struct StoredPosition {
     json_object *source;

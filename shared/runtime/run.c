@@ -171,6 +171,7 @@ static Outcome wind_down(Run *run, Outcome outcome, Error *error)
                          : !sink->is_cut_off && !sink->transaction_millis_max;
     if (may_store)
         settle_after_failure(run);
+    checkpoints_note_sent(&run->checkpoints);
     return outcome;
 }
 
