@@ -10,7 +10,7 @@
 /* RELAY_PROTOCOL_VERSION. Asks for frames whatever the format, for failures as frames, and for a
  * check of the tables at the start. */
 #define PLUGIN_OPTION_RELAY "relay"
-enum { RELAY_PROTOCOL_VERSION = 2 };
+enum { RELAY_PROTOCOL_VERSION = 3 };
 
 /* The end of the last commit that was delivered, in decimal, so that source.sequence goes on. */
 #define PLUGIN_OPTION_LAST_COMMIT "last.commit"
@@ -28,9 +28,15 @@ enum { RELAY_PROTOCOL_VERSION = 2 };
 enum { PART_HEADER_SIZE = 5 };
 
 /* The server's header of a message has two positions, both 0 unless it ends a transaction. For the
- * relay, the plugin always sets the second to where the transaction ends, and puts the number of
- * its changes so far after the message. */
-enum { DATA_HEADER_SIZE = 1 + 3 * 8, DATA_COMMIT_OFFSET = 1 + 8, DATA_TRAILER_SIZE = 8 };
+ * relay, the plugin always sets the second to where the transaction ends. After the message it puts
+ * the number of the transaction's changes so far, the place in the log of its commit record's
+ * checksum, and the bytes there. */
+enum {
+    DATA_HEADER_SIZE = 1 + 3 * 8,
+    DATA_COMMIT_OFFSET = 1 + 8,
+    ANCHOR_CHECKSUM_SIZE = 4,
+    DATA_TRAILER_SIZE = 2 * 8 + ANCHOR_CHECKSUM_SIZE,
+};
 
 #define PLUGIN_NAME "rowcast"
 

@@ -1,5 +1,6 @@
 #include "batch.h"
 
+#include "access/xlog_internal.h"
 #include "port/pg_bswap.h"
 #include "replication/walsender.h"
 
@@ -8,6 +9,20 @@
 #include "core/frames.h"
 
 enum { BATCH_SIZE = 64 * 1024 };
+
+/* All output comes while the record that commits it is the reader's current one. */
+static void put_trailer(const Batch *batch, StringInfo out)
+{
+    const XLogReaderState *reader = batch->decoding->reader;
+    XLogRecPtr checksum_at = reader->ReadRecPtr + offsetof(XLogRecord, xl_crc);
+    if (checksum_at / XLOG_BLCKSZ != reader->ReadRecPtr / XLOG_BLCKSZ)
+        checksum_at += XLogSegmentOffset(checksum_at, (XLogRecPtr)wal_segment_size) < XLOG_BLCKSZ
+                           ? SizeOfXLogLongPHD
+                           : SizeOfXLogShortPHD;
+    const uint64 numbers[] = {pg_hton64(batch->change_count), pg_hton64(checksum_at)};
+    appendBinaryStringInfo(out, (const char *)numbers, sizeof numbers);
+    appendBinaryStringInfo(out, (const char *)&RECORD_HEADER(reader)->xl_crc, ANCHOR_CHECKSUM_SIZE);
+}
 
 /* Only the message that ends a transaction may be the `last` one: it alone carries a position, and
  * a client that stops at a position would otherwise confirm a transaction without its tail. */
@@ -21,8 +36,7 @@ static void send_message(Batch *batch, Bytes message, bool last)
                sizeof(uint64));
     appendBinaryStringInfo(out, message.data, (int)message.length);
     if (is_for_relay)
-        appendBinaryStringInfo(out, (const char *)&(uint64){pg_hton64(batch->change_count)},
-                               DATA_TRAILER_SIZE);
+        put_trailer(batch, out);
     OutputPluginWrite(batch->decoding, last);
 }
 

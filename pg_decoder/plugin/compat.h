@@ -29,10 +29,14 @@
 #include "access/xlogrecovery.h"
 #define AND_AT_COMMIT , DELAY_CHKPT_START
 #define COMMIT_TIME(txn) ((txn)->xact_time.commit_time)
+#define END_OF_RECORD_IN_REPLAY() GetCurrentReplayRecPtr(NULL)
+#define RECORD_HEADER(reader) (&(reader)->record->header)
 #define UPDATE_PROGRESS(ctx, skipped) OutputPluginUpdateProgress(ctx, skipped)
 #else
 #define AND_AT_COMMIT
 #define COMMIT_TIME(txn) ((txn)->commit_time)
+#define END_OF_RECORD_IN_REPLAY() GetXLogReplayRecPtr(NULL)
+#define RECORD_HEADER(reader) ((reader)->decoded_record)
 #define UPDATE_PROGRESS(ctx, skipped) OutputPluginUpdateProgress(ctx)
 #endif
 

@@ -36,8 +36,6 @@ void visibility_await(TransactionId xid)
 /* The place for the next record lies behind a new page's header, which nothing has written yet. */
 static XLogRecPtr end_of_log(void)
 {
-    if (RecoveryInProgress())
-        return GetXLogReplayRecPtr(NULL);
     XLogRecPtr next = GetXLogInsertRecPtr();
     return next % (XLogRecPtr)wal_segment_size == SizeOfXLogLongPHD ? next - SizeOfXLogLongPHD
            : next % XLOG_BLCKSZ == SizeOfXLogShortPHD               ? next - SizeOfXLogShortPHD
@@ -56,9 +54,9 @@ static void await_if_committed(TransactionId xid)
 Datum rowcast_await_commits(PG_FUNCTION_ARGS)
 {
     extension_require_replication();
-    XLogRecPtr end = end_of_log();
     if (RecoveryInProgress())
-        PG_RETURN_LSN(end);
+        PG_RETURN_LSN(GetXLogReplayRecPtr(NULL));
+    XLogRecPtr end = end_of_log();
     int count;
     VirtualTransactionId *committing = GetVirtualXIDsDelayingChkpt(&count AND_AT_COMMIT);
     for (int naps = 0; count > 0 && HaveVirtualXIDsDelayingChkpt(committing, count AND_AT_COMMIT);)
@@ -79,8 +77,10 @@ Datum rowcast_await_commits(PG_FUNCTION_ARGS)
 Datum rowcast_flush_log(PG_FUNCTION_ARGS)
 {
     extension_require_replication();
+    /* A commit is visible a moment before it counts as replayed. */
+    if (RecoveryInProgress())
+        PG_RETURN_LSN(END_OF_RECORD_IN_REPLAY());
     XLogRecPtr end = end_of_log();
-    if (!RecoveryInProgress())
-        XLogFlush(end);
+    XLogFlush(end);
     PG_RETURN_LSN(end);
 }

@@ -90,9 +90,13 @@ static bool find_lsn(const ChunkReader *reader, const char *query, Lsn *lsn, Err
     return true;
 }
 
+/* One address may lead to several servers, and a standby's older rows would undo what was sent. */
 static bool open_window(const ChunkReader *reader, Error *error)
 {
-    return find_lsn(reader, "SELECT rowcast.await_commits()", &reader->window->start, error);
+    return find_lsn(reader, "SELECT rowcast.await_commits()", &reader->window->start, error) &&
+           (reader->window->start >= reader->position->lsn ||
+            FAIL(error, ERROR_TRANSIENT,
+                 "The connection for chunks leads to a server that is behind the stream's."));
 }
 
 static bool close_window(const ChunkReader *reader, Error *error)

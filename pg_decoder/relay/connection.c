@@ -2,6 +2,7 @@
 
 #include "../relay_protocol.h"
 #include "core/digits.h"
+#include "hosts.h"
 #include "runtime/system.h"
 #include "runtime/tls_files.h"
 
@@ -130,11 +131,16 @@ bool connection_server_is_closing(const DatabaseOptions *options)
     return is_closing;
 }
 
-static PGconn *open_with(const DatabaseOptions *options, const char *replication,
-                         const char *session, Error *error)
+typedef struct Purpose {
+    const char *replication;
+    const char *session;
+} Purpose;
+
+static PGconn *open_host(const DatabaseOptions *options, const void *context, Error *error)
 {
+    const Purpose *purpose = context;
     Parameters parameters;
-    if (!fill_parameters(&parameters, options, replication, session, error))
+    if (!fill_parameters(&parameters, options, purpose->replication, purpose->session, error))
         return NULL;
     PGconn *connection = PQconnectStartParams(parameters.names, parameters.values, 0);
     bool is_open = complete(connection, (int)options->connect_timeout_ms);
@@ -146,6 +152,12 @@ static PGconn *open_with(const DatabaseOptions *options, const char *replication
     explain_refusal(connection, error);
     PQfinish(connection);
     return NULL;
+}
+
+static PGconn *open_with(const DatabaseOptions *options, const char *replication,
+                         const char *session, Error *error)
+{
+    return hosts_connect(options, open_host, &(Purpose){replication, session}, error);
 }
 
 static PGconn *open_for_plugin(const Options *options, const char *replication, Error *error)

@@ -2,6 +2,7 @@
 
 #include "../relay_protocol.h"
 #include "core/avro_binary.h"
+#include "hosts.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
@@ -36,9 +37,10 @@ bool extension_ensure(PGconn *connection, int version, Error *error)
         return true;
     *error = failure;
     error_add(error, error->kind,
-              "Install it on the database server with \"make install\", and have %s%s.",
+              "Install it on the database server with \"make install\", and have %s%s%s.",
               present ? "its owner run ALTER EXTENSION " PLUGIN_NAME " UPDATE"
                       : "the database's owner run CREATE EXTENSION " PLUGIN_NAME,
+              host_is_standby(connection) ? " on the primary" : "",
               version == EXTENSION_FOR_SNAPSHOTS ? "; or set snapshot.mode=no_data" : "");
     return false;
 }

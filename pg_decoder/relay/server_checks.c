@@ -3,14 +3,18 @@
 #include "../relay_protocol.h"
 #include "runtime/system.h"
 #include "slot.h"
+#include "wal_history.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+enum { FIRST_WITH_STANDBY_DECODING = 160000 };
+
 #define START_ANEW \
-    "To start anew, drop the slot and give the connector another name. A snapshot does not tell " \
-    "its consumers of the rows that were deleted meanwhile."
+    "With snapshot.mode=when_needed, Rowcast makes a new slot and sends all rows again. That " \
+    "does not " \
+    "tell consumers of the rows that are gone."
 
 static bool is_true(const PGresult *result, int column)
 {
@@ -32,11 +36,24 @@ static bool identify(PGconn *connection, ServerState *state, Error *error)
     state->timeline = (uint32_t)integer_at(result, 1);
     state->flushed = lsn_parse(PQgetvalue(result, 0, 2));
     PQclear(result);
+    /* What a standby has received may end inside a record, and is decoded only once replayed. */
+    result = connection_query(connection, "identify the server",
+                              "SELECT pg_last_wal_replay_lsn() WHERE pg_is_in_recovery()", error);
+    if (!result)
+        return false;
+    state->is_standby = PQntuples(result) > 0;
+    if (state->is_standby)
+        state->flushed = lsn_parse(PQgetvalue(result, 0, 0));
+    PQclear(result);
     return true;
 }
 
 static bool check_settings(PGconn *connection, ServerState *state, Error *error)
 {
+    if (state->is_standby && PQserverVersion(connection) < FIRST_WITH_STANDBY_DECODING)
+        return FAIL(error, ERROR_TRANSIENT,
+                    "The server is a standby, and those decode only from PostgreSQL 16 on. Read "
+                    "from the primary.");
     PGresult *result = connection_query(connection, "read the server's settings",
                                         "SELECT current_setting('wal_level') = 'logical', setting "
                                         "FROM pg_settings WHERE name = 'wal_sender_timeout'",
@@ -51,76 +68,101 @@ static bool check_settings(PGconn *connection, ServerState *state, Error *error)
                            "wal_level = logical; and restart it.");
 }
 
-/* Where the server's history left `timeline`, or 0 if it never was on it. */
-static bool find_fork(PGconn *connection, uint32_t current, uint32_t timeline, Lsn *fork,
-                      Error *error)
+static bool wants_failover(PGconn *connection, const Options *options)
 {
-    char command[64];
-    snprintf(command, sizeof command, "TIMELINE_HISTORY %" PRIu32, current);
-    PGresult *result = connection_query(connection, "read the server's history", command, error);
+    return options->database.failover_slot &&
+           PQserverVersion(connection) >= FIRST_WITH_FAILOVER_SLOTS;
+}
+
+bool server_warn_of_settings(PGconn *connection, const Options *options, const ServerState *state,
+                             Error *error)
+{
+    if (options->database.failover_slot && !wants_failover(connection, options))
+        log_line("slot.failover has no meaning here: the server is older than PostgreSQL 17.");
+    if (!options->snapshot.streams || (!state->is_standby && !wants_failover(connection, options)))
+        return true;
+    PGresult *result = connection_query(
+        connection, "read the server's settings",
+        state->is_standby ? "SELECT current_setting('hot_standby_feedback')::boolean AND "
+                            "current_setting('primary_slot_name') <> ''"
+                          : "SELECT current_setting('synchronized_standby_slots') <> ''",
+        error);
     if (!result)
         return false;
-    for (char *line = PQgetvalue(result, 0, 1); line; line = strchr(line, '\n')) {
-        if (strtoul(line += *line == '\n', &line, 10) == timeline)
-            *fork = lsn_parse(line);
-    }
+    if (!is_true(result, 0))
+        log_line("%s",
+                 state->is_standby
+                     ? "This standby needs hot_standby_feedback=on and a primary_slot_name, or a "
+                       "vacuum on the primary may invalidate the slot."
+                     : "The server's synchronized_standby_slots is empty, so changes are sent that "
+                       "no standby has yet, and a promotion may take them back. Set it to the "
+                       "standbys' slots.");
     PQclear(result);
     return true;
 }
 
-static bool check_history(PGconn *connection, const WalPosition *stored, const ServerState *state,
-                          Error *error)
+/* A slot that is past the anchor was confirmed there, and need not have kept that log. */
+static Match has_delivered(const WalHistory *history, const WalPosition *position,
+                           const ServerState *state, Error *error)
 {
-    if (stored->system_id != state->system_id)
+    if (wal_position_delivered_end(position) > wal_history_shared_end(history, position))
+        return MATCH_NO;
+    return state->slot_confirmed && state->slot_confirmed <= position->anchor.lsn
+               ? wal_history_has_anchor(history, position->anchor, error)
+               : MATCH_YES;
+}
+
+static bool judge_history(const WalHistory *history, const WalPosition *position,
+                          const ServerState *state, Error *error)
+{
+    Lsn delivered = wal_position_delivered_end(position);
+    Lsn reached = delivered > position->lsn ? delivered : position->lsn;
+    if (state->is_standby &&
+        (state->timeline < position->timeline ||
+         (wal_history_shared_end(history, position) == state->flushed && state->flushed < reached)))
+        return FAIL(error, ERROR_TRANSIENT,
+                    "The server is a standby that has not yet replayed the log up to " LSN_FORMAT
+                    " on timeline %" PRIu32 ".",
+                    LSN_PARTS(reached), position->timeline);
+    Match has_all = has_delivered(history, position, state, error);
+    if (has_all != MATCH_NO)
+        return has_all == MATCH_YES;
+    return FAIL(error, ERROR_PERMANENT,
+                "The position " LSN_FORMAT " on timeline %" PRIu32
+                " is not in this server's log: it %s, and changes that were delivered are gone "
+                "from it. Check database.hostname and database.port. " START_ANEW,
+                LSN_PARTS(delivered), position->timeline,
+                state->timeline < position->timeline
+                    ? "is a former primary or an old copy"
+                    : "was restored, copied or promoted from an earlier state");
+}
+
+/* `shared_end` is where the two logs may part. */
+static bool check_history(PGconn *connection, const Options *options, const WalPosition *position,
+                          const ServerState *state, Lsn *shared_end, Error *error)
+{
+    if (position->system_id != state->system_id)
         return FAIL(error, ERROR_PERMANENT,
                     "The stored position belongs to another server (system identifier %" PRIu64
                     ", not %" PRIu64 "). Check database.hostname and database.port. " START_ANEW,
-                    stored->system_id, state->system_id);
-    /* The server would accept a start past the end of its log, and then skip commits. */
-    Lsn shared_until = stored->timeline == state->timeline ? state->flushed : 0;
-    if (stored->timeline < state->timeline &&
-        !find_fork(connection, state->timeline, stored->timeline, &shared_until, error))
-        return false;
-    return (stored->lsn <= shared_until && stored->unfinished_commit <= shared_until) ||
-           FAIL(error, ERROR_PERMANENT,
-                "The stored position " LSN_FORMAT " on timeline %" PRIu32
-                " is not in this server's log: it was restored or promoted from an earlier state, "
-                "and changes that were delivered are gone from it. " START_ANEW,
-                LSN_PARTS(stored->lsn), stored->timeline);
+                    position->system_id, state->system_id);
+    WalHistory history = {options, state->timeline, state->flushed, NULL};
+    bool is_shared = wal_history_read(&history, connection, error) &&
+                     judge_history(&history, position, state, error);
+    *shared_end = wal_history_shared_end(&history, position);
+    wal_history_free(&history);
+    return is_shared;
 }
 
-static bool judge_slot(const PGresult *slot, const char *name, const WalPosition *stored,
-                       const ServerState *state, Error *error)
-{
-    if (!state->slot_exists)
-        return stored->lsn == 0 ||
-               FAIL(error, ERROR_PERMANENT,
-                    "The slot \"%s\" is gone, and with it the changes after " LSN_FORMAT
-                    ". Set snapshot.mode=when_needed to send the tables again. That does not tell "
-                    "consumers of the rows that were deleted meanwhile.",
-                    name, LSN_PARTS(stored->lsn));
-    if (stored->system_id != state->system_id || !is_true(slot, 0))
-        return FAIL(
-            error, ERROR_PERMANENT,
-            "The slot \"%s\" exists, but this destination has no record of it, so it may be "
-            "another reader's, and taking over a slot is not supported yet. Choose another "
-            "slot.name, or if nothing needs it run SELECT pg_drop_replication_slot('%s');",
-            name, name);
-    if (state->slot_is_lost)
-        return true;
-    if (is_true(slot, 2))
-        return FAIL(error, ERROR_PERMANENT,
-                    "The server has removed log that the slot \"%s\" needed, so changes are gone; "
-                    "see max_slot_wal_keep_size. " START_ANEW,
-                    name);
-    /* A position is stored before it is confirmed, so only someone else can put the slot ahead. */
-    return stored->lsn == 0 || state->slot_confirmed <= stored->lsn ||
-           FAIL(error, ERROR_PERMANENT,
-                "The slot \"%s\" is at " LSN_FORMAT ", past the stored position " LSN_FORMAT
-                ": it was recreated, or something else read from it. The changes in between are "
-                "gone. " START_ANEW,
-                name, LSN_PARTS(state->slot_confirmed), LSN_PARTS(stored->lsn));
-}
+enum {
+    SLOT_IS_OURS,
+    SLOT_CONFIRMED,
+    SLOT_IS_INVALID,
+    SLOT_IS_ACTIVE,
+    SLOT_FAILS_OVER,
+    SLOT_IS_SYNCED,
+    SLOT_CONFLICTS
+};
 
 /* The server needs a moment to notice that the slot's last reader is gone. */
 static PGresult *await_idle_slot(PGconn *connection, const char *name, Error *error)
@@ -130,10 +172,16 @@ static PGresult *await_idle_slot(PGconn *connection, const char *name, Error *er
         PGresult *slot = connection_query_about(
             connection, "look for the slot",
             "SELECT plugin = '" PLUGIN_NAME
-            "' AND database = current_database(), confirmed_flush_lsn, wal_status = 'lost', active "
-            "FROM pg_replication_slots WHERE slot_name = %s",
+            "' AND database = current_database(), confirmed_flush_lsn, wal_status = 'lost', "
+            "active AND NOT is_copy, (newer ->> 'failover')::boolean, is_copy, "
+            "(newer ->> 'conflicting')::boolean OR newer ->> 'invalidation_reason' = "
+            "'rows_removed' "
+            "FROM pg_replication_slots s, to_jsonb(s) newer, "
+            "LATERAL (SELECT pg_is_in_recovery() AND newer @> '{\"synced\": true}') r (is_copy) "
+            "WHERE slot_name = %s",
             name, error);
-        if (!slot || PQntuples(slot) == 0 || !is_true(slot, 0) || !is_true(slot, 3))
+        if (!slot || PQntuples(slot) == 0 || !is_true(slot, SLOT_IS_OURS) ||
+            !is_true(slot, SLOT_IS_ACTIVE))
             return slot;
         PQclear(slot);
         if (clock_millis() > deadline) {
@@ -146,6 +194,82 @@ static PGresult *await_idle_slot(PGconn *connection, const char *name, Error *er
     }
 }
 
+/* What no snapshot can put right. */
+static bool may_use_slot(PGconn *connection, const PGresult *slot, const Options *options,
+                         const WalPosition *stored, const ServerState *state, Error *error)
+{
+    const char *name = options->database.slot_name;
+    if (state->is_standby &&
+        (state->slot_exists ? is_true(slot, SLOT_IS_SYNCED) : wants_failover(connection, options)))
+        return FAIL(error, ERROR_TRANSIENT,
+                    "The server is a standby, and the failover slot \"%s\" can be read only on the "
+                    "primary. To decode on a standby, use another slot.name without slot.failover.",
+                    name);
+    return !state->slot_exists ||
+           (stored->system_id == state->system_id && is_true(slot, SLOT_IS_OURS)) ||
+           FAIL(error, ERROR_PERMANENT,
+                "The slot \"%s\" exists, but this destination has no record of it, so it may be "
+                "another reader's, and taking over a slot is not supported yet. Choose another "
+                "slot.name, or if nothing needs it run SELECT pg_drop_replication_slot('%s');",
+                name, name);
+}
+
+static bool check_validity(const PGresult *slot, const char *name, Error *error)
+{
+    return PQntuples(slot) == 0 || !is_true(slot, SLOT_IS_INVALID) ||
+           FAIL(error, ERROR_PERMANENT,
+                "The server has invalidated the slot \"%s\", so changes are gone; see "
+                "%s. " START_ANEW,
+                name,
+                is_true(slot, SLOT_CONFLICTS)
+                    ? "the standby's hot_standby_feedback and primary_slot_name"
+                    : "max_slot_wal_keep_size and, from PostgreSQL 18, "
+                      "idle_replication_slot_timeout");
+}
+
+static bool check_continuity(PGconn *connection, const Options *options, const WalPosition *stored,
+                             ServerState *state, Error *error)
+{
+    const char *name = options->database.slot_name;
+    Lsn shared_end;
+    if (!check_history(connection, options, stored, state, &shared_end, error))
+        return false;
+    if (!state->slot_exists)
+        return options->database.drop_slot_on_stop ||
+               FAIL(error, ERROR_PERMANENT,
+                    "The slot \"%s\" is gone, and with it the changes after " LSN_FORMAT
+                    ". %s" START_ANEW,
+                    name, LSN_PARTS(stored->lsn),
+                    stored->timeline == state->timeline
+                        ? ""
+                        : "A promoted standby has it only under slot.failover=true, and once its "
+                          "copy was no longer temporary. ");
+    /* A position is stored before it is confirmed, so only someone else can put the slot ahead. */
+    if (state->slot_confirmed > stored->lsn || state->slot_confirmed > shared_end)
+        return FAIL(error, ERROR_PERMANENT,
+                    "The slot \"%s\" is at " LSN_FORMAT ", past the stored position " LSN_FORMAT
+                    ": it was recreated, or something else read from it. The changes in between "
+                    "are gone. " START_ANEW,
+                    name, LSN_PARTS(state->slot_confirmed),
+                    LSN_PARTS(stored->lsn < shared_end ? stored->lsn : shared_end));
+    /* Past the anchor and the slot, the log may be another history's, with commits of its own. */
+    Lsn delivered = wal_position_delivered_end(stored);
+    if (delivered < stored->lsn)
+        state->resume = delivered > state->slot_confirmed ? delivered : state->slot_confirmed;
+    return true;
+}
+
+/* Takes the failure back if it is a gap that a snapshot is to make up for. */
+static bool heals(const Options *options, ServerState *state, Error *error)
+{
+    if (!options->snapshot.heals_gaps || error->kind != ERROR_PERMANENT)
+        return false;
+    log_line("%s", error->message);
+    *error = (Error){0};
+    state->slot_is_lost = state->slot_exists;
+    return true;
+}
+
 static bool check_slot(PGconn *connection, const Options *options, const WalPosition *stored,
                        ServerState *state, Error *error)
 {
@@ -154,13 +278,26 @@ static bool check_slot(PGconn *connection, const Options *options, const WalPosi
     if (!slot)
         return false;
     state->slot_exists = PQntuples(slot) > 0;
-    state->slot_confirmed = state->slot_exists ? lsn_parse(PQgetvalue(slot, 0, 1)) : 0;
-    state->slot_is_lost = state->slot_exists && options->snapshot.heals_gaps && is_true(slot, 2);
-    bool may_be_gone = options->database.drop_slot_on_stop || options->snapshot.heals_gaps;
+    if (state->slot_exists) {
+        state->slot_confirmed = lsn_parse(PQgetvalue(slot, 0, SLOT_CONFIRMED));
+        state->slot_lacks_failover = wants_failover(connection, options) && !state->is_standby &&
+                                     !is_true(slot, SLOT_FAILS_OVER);
+    }
     bool usable =
-        (!state->slot_exists && may_be_gone) || judge_slot(slot, name, stored, state, error);
+        may_use_slot(connection, slot, options, stored, state, error) &&
+        ((check_validity(slot, name, error) &&
+          (!stored->lsn || check_continuity(connection, options, stored, state, error))) ||
+         heals(options, state, error));
     PQclear(slot);
     return usable;
+}
+
+bool server_check_sent(PGconn *connection, const Options *options, const WalPosition *sent,
+                       ServerState *state, Error *error)
+{
+    return !sent->lsn || !state->slot_exists || state->slot_is_lost ||
+           check_history(connection, options, sent, state, &(Lsn){0}, error) ||
+           heals(options, state, error);
 }
 
 /* The plugin needs no publication, but must not send what one was hiding from Debezium. */
@@ -196,25 +333,27 @@ bool server_check_publication(PGconn *connection, const Options *options, const 
 bool server_check(PGconn *connection, const Options *options, const WalPosition *stored,
                   ServerState *state, Error *error)
 {
-    if (options->database.failover_slot && PQserverVersion(connection) < FIRST_WITH_FAILOVER_SLOTS)
-        log_line("slot.failover has no meaning here: the server is older than PostgreSQL 17.");
+    *state = (ServerState){.resume = stored->lsn};
     return identify(connection, state, error) &&
-           (!options->snapshot.streams || check_settings(connection, state, error)) &&
-           (!stored->lsn || check_history(connection, stored, state, error)) &&
-           server_check_publication(connection, options, stored, state, error) &&
-           (!options->snapshot.streams || check_slot(connection, options, stored, state, error));
+           (options->snapshot.streams ? check_settings(connection, state, error) &&
+                                            check_slot(connection, options, stored, state, error)
+                                      : !stored->lsn || check_history(connection, options, stored,
+                                                                      state, &(Lsn){0}, error)) &&
+           server_check_publication(connection, options, stored, state, error);
 }
 
 /* Only flushed log is sent. An asynchronous commit is flushed within three of the WAL writer's
- * delays; log that is still unflushed after those holds no commit, and may stay so for long. */
+ * delays; log that is still unflushed after those holds no commit, and may stay so for long. A
+ * standby gets as long to replay what it has received. */
 bool server_find_end(PGconn *connection, Lsn *end, Error *error)
 {
     enum { POLL_MILLIS = 5 };
-    PGresult *result = connection_query(
-        connection, "find the end of the log",
-        "SELECT CASE WHEN NOT pg_is_in_recovery() THEN pg_current_wal_insert_lsn() END, setting "
-        "FROM pg_settings WHERE name = 'wal_writer_delay'",
-        error);
+    PGresult *result =
+        connection_query(connection, "find the end of the log",
+                         "SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_receive_lsn() "
+                         "ELSE pg_current_wal_insert_lsn() END, setting FROM pg_settings WHERE "
+                         "name = 'wal_writer_delay'",
+                         error);
     if (!result)
         return false;
     Lsn inserted = lsn_parse(PQgetvalue(result, 0, 0));

@@ -100,6 +100,13 @@ bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start,
     return created;
 }
 
+bool slot_enable_failover(PGconn *connection, const char *name, Error *error)
+{
+    char command[COMMAND_SIZE];
+    snprintf(command, sizeof command, "ALTER_REPLICATION_SLOT \"%s\" (FAILOVER true)", name);
+    return connection_execute(connection, "make the slot a failover slot", command, error);
+}
+
 bool slot_drop(PGconn *connection, const char *name, Error *error)
 {
     char command[COMMAND_SIZE];

@@ -19,6 +19,8 @@ bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start,
 /* The properties that the plugin is to have, as its option. */
 const char *slot_plugin_config(Arena *arena, const Options *options, const WalPosition *position);
 
+bool slot_enable_failover(PGconn *connection, const char *name, Error *error);
+
 bool slot_drop(PGconn *connection, const char *name, Error *error);
 
 bool slot_start_streaming(PGconn *connection, const Options *options, const WalPosition *position,

@@ -24,10 +24,11 @@ typedef struct Reader {
     const char *position;
 } Reader;
 
-bool snapshot_readers_connect(Round *round, const char *config, Error *error)
+bool snapshot_readers_connect(Round *round, const Options *options, const char *config,
+                              Error *error)
 {
     for (size_t i = 0; i < round->reader_count; i++) {
-        PGconn *connection = connection_open_for_reading(round->options, error);
+        PGconn *connection = connection_open_for_reading(options, error);
         if (!connection)
             return false;
         Reader *reader = round->readers[i] = ARENA_NEW(&round->arena, Reader, 1);

@@ -6,7 +6,8 @@
 #include "wal_position.h"
 
 /* Connects the round's readers, and makes sure that the extension is there. */
-bool snapshot_readers_connect(Round *round, const char *config, Error *error);
+bool snapshot_readers_connect(Round *round, const Options *options, const char *config,
+                              Error *error);
 
 /* Puts them all under the exported `snapshot`, or with NULL under one of now. Then lists and locks
  * the tables. `position` is what the rows show as theirs. */

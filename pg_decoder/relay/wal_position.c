@@ -1,5 +1,6 @@
 #include "wal_position.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,20 @@ Lsn lsn_parse(const char *text)
     char *end;
     Lsn high = strtoul(text, &end, 16);
     return *end == '/' ? high << 32 | strtoul(end + 1, NULL, 16) : 0;
+}
+
+uint32_t wal_anchor_checksum(const char *bytes)
+{
+    uint32_t checksum;
+    memcpy(&checksum, bytes, sizeof checksum);
+    return le32toh(checksum);
+}
+
+Lsn wal_position_delivered_end(const WalPosition *position)
+{
+    return position->unfinished_commit > position->lsn ? position->unfinished_commit
+           : position->quiet_since                     ? position->quiet_since
+                                                       : position->lsn;
 }
 
 static void add_lsn(json_object *json, const char *name, Lsn lsn)
@@ -33,10 +48,19 @@ json_object *wal_position_to_json(const WalPosition *position, const char *datab
         json_object_object_add(json, "delivered_changes",
                                json_object_new_uint64(position->delivered_changes));
     }
+    if (position->quiet_since && position->quiet_since < position->lsn)
+        add_lsn(json, "quiet_since", position->quiet_since);
+    if (position->anchor.lsn) {
+        add_lsn(json, "anchor", position->anchor.lsn);
+        json_object_object_add(json, "anchor_checksum",
+                               json_object_new_int64(position->anchor.checksum));
+    }
     json_set_text(json, "slot", slot);
     json_set_text(json, "database", database);
     json_set_text(json, "system_id", system_id);
     json_object_object_add(json, "timeline", json_object_new_int64(position->timeline));
+    if (position->is_from_standby)
+        json_object_object_add(json, "standby", json_object_new_boolean(true));
     if (position->follows_publication)
         json_object_object_add(json, "follows_publication", json_object_new_boolean(true));
     return json;
@@ -54,6 +78,10 @@ bool wal_position_from_json(json_object *json, const char *database, const char 
         .delivered_changes = strtoull(json_member_text(json, "delivered_changes"), NULL, 10),
         .follows_publication =
             json_object_get_boolean(json_object_object_get(json, "follows_publication")) != 0,
+        .anchor = {lsn_parse(json_member_text(json, "anchor")),
+                   (uint32_t)strtoul(json_member_text(json, "anchor_checksum"), NULL, 10)},
+        .quiet_since = lsn_parse(json_member_text(json, "quiet_since")),
+        .is_from_standby = json_object_get_boolean(json_object_object_get(json, "standby")) != 0,
     };
     json_object *lsn;
     if (!position->system_id || !position->timeline ||

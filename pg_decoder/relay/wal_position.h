@@ -14,6 +14,15 @@ typedef uint64_t Lsn;
 /* 0 if `text` is not one. */
 Lsn lsn_parse(const char *text);
 
+/* The checksum of a record, which no other history has in that place. */
+typedef struct WalAnchor {
+    Lsn lsn;
+    uint32_t checksum;
+} WalAnchor;
+
+/* From its bytes in the log. */
+uint32_t wal_anchor_checksum(const char *bytes);
+
 typedef struct WalPosition {
     uint64_t system_id;
     uint32_t timeline;
@@ -23,7 +32,13 @@ typedef struct WalPosition {
                             */
     uint64_t delivered_changes; /* of that one */
     bool follows_publication;   /* so that dropping it cannot let out what it hid */
+    WalAnchor anchor;           /* in the last commit of which anything was delivered, or all 0 */
+    Lsn quiet_since;      /* unless it is 0, there was nothing to deliver from here to `lsn` */
+    bool is_from_standby; /* whose stream passes to later timelines without a sign */
 } WalPosition;
+
+/* The end of all that a server must have to go on from the position. */
+Lsn wal_position_delivered_end(const WalPosition *position);
 
 json_object *wal_position_to_json(const WalPosition *position, const char *database,
                                   const char *slot);

@@ -3,7 +3,9 @@
 #include "../relay_protocol.h"
 #include "chunk_reader.h"
 #include "core/frames.h"
+#include "hosts.h"
 #include "reselector.h"
+#include "runtime/position.h"
 #include "runtime/system.h"
 #include "server_checks.h"
 #include "slot.h"
@@ -28,8 +30,11 @@ enum {
 typedef struct WalSource {
     Source source;
     const Options *options;
+    const Options *configured;
+    Options pinned; /* so that all connections go to the server of the first */
     bool until_caught_up;
-    Lsn end; /* to catch up with */
+    Lsn end;               /* to catch up with */
+    uint32_t end_timeline; /* another may never reach it */
 
     bool took_census;
     PGconn *user_connection;
@@ -47,6 +52,7 @@ typedef struct WalSource {
     Lsn message_commit; /* 0 unless the message ends a transaction */
     Lsn transaction_end;
     uint64_t change_count; /* of the transaction, to the message's end */
+    WalAnchor anchor;
     int64_t status_interval;
     int64_t last_status;
     int64_t last_heard;
@@ -89,13 +95,29 @@ static const char *followed_publication(const WalSource *wal)
     return wal->server.follows_publication ? wal->options->database.publication_name : NULL;
 }
 
+static bool ensure_connection(WalSource *wal, Error *error)
+{
+    if (!wal->connection && (wal->connection = connection_open(wal->options, error)))
+        hosts_pin(&wal->pinned.database, wal->connection);
+    return wal->connection != NULL;
+}
+
 static Claim claim(Source *source, int *socket, Error *error)
 {
     WalSource *wal = (WalSource *)source;
-    if (!wal->connection && !(wal->connection = connection_open(wal->options, error)))
+    if (!ensure_connection(wal, error))
         return CLAIM_FAILED;
     *socket = PQsocket(wal->connection);
     return slot_claim(wal->connection, wal->options, error);
+}
+
+static bool check_sent(WalSource *wal, json_object *json, Error *error)
+{
+    const DatabaseOptions *options = &wal->options->database;
+    WalPosition sent;
+    return !json ||
+           (wal_position_from_json(json, options->dbname, options->slot_name, &sent, error) &&
+            server_check_sent(wal->connection, wal->options, &sent, &wal->server, error));
 }
 
 static bool connect_source(Source *source, json_object *stored, Error *error)
@@ -105,14 +127,19 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     wal->position = (WalPosition){0};
     if ((stored && !wal_position_from_json(stored, options->dbname, options->slot_name,
                                            &wal->position, error)) ||
-        (!wal->connection && !(wal->connection = connection_open(wal->options, error))) ||
+        !ensure_connection(wal, error) ||
         !server_check(wal->connection, wal->options, &wal->position, &wal->server, error) ||
-        (wal->until_caught_up && !wal->end && !server_find_end(wal->connection, &wal->end, error)))
+        !check_sent(wal, json_object_object_get(stored, POSITION_SENT), error) ||
+        !server_warn_of_settings(wal->connection, wal->options, &wal->server, error) ||
+        (wal->until_caught_up && wal->end_timeline != wal->server.timeline &&
+         !server_find_end(wal->connection, &wal->end, error)))
         return false;
+    wal->end_timeline = wal->server.timeline;
     if (!wal->took_census &&
         !tables_take_census(wal->connection, wal->options, followed_publication(wal), error))
         return false;
     wal->took_census = true;
+    wal->position.lsn = wal->server.resume;
     if (wal->position.lsn && wal->options->snapshot.streams &&
         (!wal->server.slot_exists || wal->server.slot_is_lost)) {
         log_line("The changes since " LSN_FORMAT " went with the slot, so a new one is made.",
@@ -123,6 +150,7 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
     wal->position.follows_publication = wal->server.follows_publication;
     wal->position.system_id = wal->server.system_id;
     wal->position.timeline = wal->server.timeline;
+    wal->position.is_from_standby = wal->server.is_standby;
     wal->confirmed = wal->position.lsn;
     if (wal->options->reselect.class && !reselector_open(&wal->reselector, &wal->position, error))
         return false;
@@ -139,6 +167,9 @@ static bool make_slot(WalSource *wal, char *snapshot, Error *error)
     const DatabaseOptions *options = &wal->options->database;
     if (wal->server.slot_exists && !slot_drop(wal->connection, options->slot_name, error))
         return false;
+    if (wal->server.is_standby)
+        log_line("A standby makes a slot only once its primary logs a snapshot. If that is idle, "
+                 "run SELECT pg_log_standby_snapshot(); there.");
     wal->disowns_slot = true;
     wal->made_slot =
         tables_set_identities(wal->connection, wal->options, followed_publication(wal), error) &&
@@ -164,6 +195,9 @@ static bool start(Source *source, Error *error)
     if (!wal->made_slot && !(needs_slot ? make_slot(wal, NULL, error)
                                         : tables_set_identities(wal->connection, wal->options,
                                                                 followed_publication(wal), error)))
+        return false;
+    if (!wal->made_slot && wal->server.slot_lacks_failover &&
+        !slot_enable_failover(wal->connection, wal->options->database.slot_name, error))
         return false;
     WalPosition from = wal->position;
     if (!from.lsn)
@@ -195,8 +229,9 @@ static bool open_round(Source *source, Round *round, Error *error)
 {
     WalSource *wal = (WalSource *)source;
     round->may_drop_updates = wal->server.follows_publication;
-    if (!snapshot_readers_connect(
-            round, slot_plugin_config(&round->arena, wal->options, &wal->position), error))
+    if (!snapshot_readers_connect(round, wal->options,
+                                  slot_plugin_config(&round->arena, wal->options, &wal->position),
+                                  error))
         return false;
     if (!round->sets_start)
         return snapshot_readers_begin(
@@ -308,7 +343,9 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
             wal->transaction_end = load_64(wal->message + DATA_COMMIT_OFFSET);
             *message = (Bytes){wal->message + DATA_HEADER_SIZE,
                                (size_t)length - DATA_HEADER_SIZE - DATA_TRAILER_SIZE};
-            wal->change_count = load_64(message->data + message->length);
+            const char *trailer = message->data + message->length;
+            wal->change_count = load_64(trailer);
+            wal->anchor = (WalAnchor){load_64(trailer + 8), wal_anchor_checksum(trailer + 16)};
             if (message_is_whole(*message))
                 return !wal->reselector.connection ||
                                reselector_complete(&wal->reselector, message, error)
@@ -325,6 +362,8 @@ static ReadResult read_message(Source *source, Bytes *message, Error *error)
         /* The plugin holds nothing past a commit, so all before this position has come. That is how
          * the slot moves on while the captured tables are quiet. */
         Lsn sent = load_64(wal->message + 1);
+        if (!wal->position.quiet_since)
+            wal->position.quiet_since = wal->position.lsn;
         if (sent > wal->position.lsn)
             wal->position.lsn = sent;
         /* A server that is shutting down asks without pause, so let the loop store the position. */
@@ -340,8 +379,11 @@ static void accept_message(Source *source)
 {
     WalSource *wal = (WalSource *)source;
     WalPosition *position = &wal->position;
+    if (wal->anchor.lsn > position->anchor.lsn)
+        position->anchor = wal->anchor;
     if (wal->message_commit > position->lsn) {
         position->lsn = position->last_commit = wal->message_commit;
+        position->quiet_since = 0;
     } else if (wal->transaction_end > position->unfinished_commit ||
                (wal->transaction_end == position->unfinished_commit &&
                 wal->change_count > position->delivered_changes)) {
@@ -416,6 +458,7 @@ static void disconnect(Source *source)
     PQfinish(wal->connection);
     PQfinish(wal->user_connection);
     reselector_close(&wal->reselector);
+    wal->pinned.database = wal->configured->database;
     wal->window = (Window){0};
     wal->transaction_end = 0;
     wal->message = NULL;
@@ -456,7 +499,9 @@ Source *wal_source_create(Arena *arena, const Options *options, bool until_caugh
     wal->source = (Source){connect_source,   start,   read_message, accept_message,
                            current_position, confirm, NULL,         source_socket,
                            disconnect,       finish,  NULL};
-    wal->options = wal->reselector.options = options;
+    wal->configured = options;
+    wal->pinned = *options;
+    wal->options = wal->reselector.options = &wal->pinned;
     wal->until_caught_up = until_caught_up;
     return &wal->source;
 }

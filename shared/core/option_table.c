@@ -69,6 +69,8 @@ const OptionSpec OPTION_SPECS[] = {
     TEXT("database.hostname", database.hostname, NULL, "A host, or from `/` a Unix socket: its folder for PostgreSQL, its path for MySQL. `driver.` may stand for `database.` in any name.", REQUIRED),
     INTEGER("database.port", database.port, "5432", 1, 65535, "The server's port.", PG),
     INTEGER("database.port", database.port, "3306", 1, 65535, "The server's port.", MY),
+    CHOICE("database.targetServerType", database.server_type, "any", "any|primary|master|preferPrimary|secondary|slave|preferSecondary|preferSlave",
+           "Which server to read where `database.hostname` [lists several](failover.md#finding-the-new-primary). `any` prefers a primary.", PG),
     TEXT("database.user", database.user, NULL, "A user who may replicate.", REQUIRED),
     SECRET("database.password", database.password, "The user's password."),
     TEXT("database.dbname", database.dbname, NULL, "The database to capture.", .flags = OPTION_ONLY_POSTGRESQL | OPTION_REQUIRED),

@@ -75,9 +75,22 @@ typedef enum Operation {
 
 typedef enum TruncateHandling { TRUNCATES_INCLUDED, TRUNCATES_SKIPPED } TruncateHandling;
 
+/* Those that want a standby come last. */
+typedef enum ServerType {
+    SERVER_ANY,
+    SERVER_PRIMARY,
+    SERVER_MASTER,
+    SERVER_PREFER_PRIMARY,
+    SERVER_SECONDARY,
+    SERVER_SLAVE,
+    SERVER_PREFER_SECONDARY,
+    SERVER_PREFER_SLAVE,
+} ServerType;
+
 typedef struct DatabaseOptions {
     const char *hostname;
     int64_t port;
+    ServerType server_type;
     const char *user;
     const char *password;
     const char *dbname;

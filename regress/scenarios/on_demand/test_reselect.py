@@ -148,7 +148,7 @@ def test_the_function_refuses_what_the_plugin_did_not_make(source, relay, name):
     peek = "SELECT data FROM pg_logical_slot_peek_binary_changes(%s, NULL, NULL, VARIADIC %s)"
     with pytest.raises(psycopg.Error, match="reads no table"):
         source.query(peek, name, ["config", config])
-    message = source.value(peek, name, ["config", config, "relay", "1"])
+    message = source.value(peek, name, ["config", config, "relay", "3"])
     request = message[message.rindex(b"\x0escrolls") + 8 : message.rindex(b"0/") - 2]
     call = "SELECT rowcast.reselect(%s, %s)"
     assert BODY.encode() in source.value(call, config, request)
