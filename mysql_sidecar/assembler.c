@@ -416,6 +416,11 @@ static bool take_event(void *context, const Event *event, Error *error)
 
 bool assembler_take(Assembler *assembler, const Event *event, const LogPlace *next, Error *error)
 {
+    /* Another server's log may end in transactions that it does not send, since we have them. */
+    LogPlace *delivered = &assembler->position.delivered.place;
+    if (event->type == EVENT_HEARTBEAT && !assembler->is_open && assembler->position.by_gtid &&
+        log_place_compare(next, delivered) > 0)
+        log_place_copy(delivered, next);
     if (event->offset == 0)
         return true;
     log_place_copy(&assembler->next, next);

@@ -93,14 +93,15 @@ static void forget_position(Session *session)
     session->accepted_descriptions = 0;
 }
 
-static bool check_position(Session *session, const LogPoint *end, Error *error)
+static bool check_position(Session *session, json_object *stored, const LogPoint *end, Error *error)
 {
     Server *server = &session->server;
     const Options *options = session->descriptions.options;
+    bool goes_on = history_check_sent(server, options, end, stored, error) &&
+                   history_check(server, options, end, &session->accepted, error);
     if (!options->snapshot.heals_gaps)
-        return history_check(server, options, end, &session->accepted, error);
-    if (history_check(server, options, end, &session->accepted, error) &&
-        history_check_purged(server, options, &session->accepted, error))
+        return goes_on;
+    if (goes_on && history_check_purged(server, options, &session->accepted, error))
         return true;
     if (error->kind != ERROR_PERMANENT)
         return false;
@@ -117,7 +118,7 @@ static bool find_position(Session *session, json_object *stored, const LogPoint 
     session->owes_preface = json_object_get_boolean(json_object_object_get(stored, OWES_PREFACE));
     if (stored && !json_object_get_boolean(json_object_object_get(stored, NO_START)))
         return binlog_position_from_json(stored, server->is_mariadb, &session->accepted, error) &&
-               check_position(session, end, error);
+               check_position(session, stored, end, error);
     if (snapshot->reads_rows || (stored && snapshot->heals_gaps))
         return true;
     session->owes_preface =

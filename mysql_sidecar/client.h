@@ -33,10 +33,10 @@ void client_hang_up(MYSQL *client);
 
 typedef struct Rows {
     size_t count;
-    const char *(*cells)[9]; /* NULL for NULL */
+    const char *(*cells)[12]; /* NULL for NULL */
 } Rows;
 
-/* Gives the first nine columns of any result, in `arena`. `task` completes the words "Cannot …".
+/* Gives the first twelve columns of any result, in `arena`. `task` completes the words "Cannot …".
  */
 bool client_query(MYSQL *client, Arena *arena, const char *task, const char *query, Rows *rows,
                   Error *error);

@@ -93,6 +93,11 @@ bool log_reader_take(LogReader *reader, Bytes packet, Event *event, Error *error
         return rotate(reader, event, error);
 
     uint32_t stated_end = (uint32_t)load_little_endian(packet.data + END_OFFSET_AT, 4);
+    /* It tells how far the server has passed over transactions that the reader has. */
+    int32_t skipped = (int32_t)(stated_end - (uint32_t)reader->next.offset);
+    if (event->type == EVENT_HEARTBEAT && stated_end != 0 && skipped > 0 &&
+        bytes_equal(event->body, bytes_of_text(reader->next.file)))
+        reader->next.offset += (uint64_t)skipped;
     bool opens_file =
         event->type == EVENT_FORMAT_DESCRIPTION || event->type == EVENT_START_ENCRYPTION;
     if ((event->flags & EVENT_FLAG_ARTIFICIAL) || event->type == EVENT_HEARTBEAT ||

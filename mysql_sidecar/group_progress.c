@@ -38,6 +38,12 @@ void group_progress_free(GroupProgress *progress)
     *progress = (GroupProgress){0};
 }
 
+void group_progress_add_gtids(json_object *position, GtidSet *gtids)
+{
+    JSON_FOR_EACH(json_object_object_get(position, MEMBER), group)
+        gtid_set_parse(gtids, group.key);
+}
+
 void group_progress_begin(GroupProgress *progress)
 {
     progress->group_number++;

@@ -20,6 +20,9 @@ void group_progress_load(GroupProgress *progress, const Assembler *assembler,
 void group_progress_store(const GroupProgress *progress, json_object *position);
 void group_progress_free(GroupProgress *progress);
 
+/* Adds the transactions that a stored position has only a part of. */
+void group_progress_add_gtids(json_object *position, GtidSet *gtids);
+
 void group_progress_begin(GroupProgress *progress);
 void group_progress_finish(GroupProgress *progress);
 

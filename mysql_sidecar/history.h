@@ -11,6 +11,10 @@ bool history_start(Server *server, const LogPoint *end, BinlogPosition *position
 bool history_check(Server *server, const Options *options, const LogPoint *end,
                    BinlogPosition *position, Error *error);
 
+/* Before that: whether the server has what went out past the position, which is `stored`. */
+bool history_check_sent(Server *server, const Options *options, const LogPoint *end,
+                        json_object *stored, Error *error);
+
 /* Fails if transactions were purged that the position lacks. The server checks that too, but only
  * once the stream starts. */
 bool history_check_purged(Server *server, const Options *options, const BinlogPosition *position,

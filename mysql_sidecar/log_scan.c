@@ -1,12 +1,11 @@
 #include "log_scan.h"
 
-bool log_scan(const DatabaseOptions *options, const LogPlace *from, ScanHandler *handle,
-              void *context, Error *error)
+static bool scan(const DatabaseOptions *options, const DumpRequest *request, ScanHandler *handle,
+                 void *context, Error *error)
 {
     Dump dump;
     LogReader reader = {0};
-    ScanStep step =
-        dump_open(&dump, options, &(DumpRequest){.place = from}, error) ? SCAN_GO_ON : SCAN_FAILED;
+    ScanStep step = dump_open(&dump, options, request, error) ? SCAN_GO_ON : SCAN_FAILED;
     while (step == SCAN_GO_ON) {
         Bytes packet;
         Event event;
@@ -20,4 +19,16 @@ bool log_scan(const DatabaseOptions *options, const LogPlace *from, ScanHandler 
     }
     dump_close(&dump);
     return step == SCAN_DONE;
+}
+
+bool log_scan(const DatabaseOptions *options, const LogPlace *from, ScanHandler *handle,
+              void *context, Error *error)
+{
+    return scan(options, &(DumpRequest){.place = from}, handle, context, error);
+}
+
+bool log_scan_after(const DatabaseOptions *options, const GtidSet *gtids, ScanHandler *handle,
+                    void *context, Error *error)
+{
+    return scan(options, &(DumpRequest){.gtids = gtids}, handle, context, error);
 }

@@ -11,3 +11,7 @@ typedef ScanStep ScanHandler(void *context, const Event *event, const LogPlace *
 /* Ends with the log, if the handler does not end it sooner. */
 bool log_scan(const DatabaseOptions *options, const LogPlace *from, ScanHandler *handle,
               void *context, Error *error);
+
+/* The same for the transactions that `gtids` lacks. */
+bool log_scan_after(const DatabaseOptions *options, const GtidSet *gtids, ScanHandler *handle,
+                    void *context, Error *error);

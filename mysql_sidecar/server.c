@@ -37,20 +37,40 @@ static void require(const Server *server, const Rows *settings, const char *name
                   server->is_mariadb ? " and put it in the server's config." : "");
 }
 
+static bool list_sources(Server *server, Arena *arena, Rows *sources, Error *error)
+{
+    const char *query =
+        server->is_mariadb ? "SHOW GLOBAL STATUS WHERE Variable_name IN ('Slaves_running', "
+                             "'wsrep_cluster_size') AND Value > 0"
+        : mysql_get_server_version(server->client) >= MYSQL_8_0_22 ? "SHOW REPLICA STATUS"
+                                                                   : "SHOW SLAVE STATUS";
+    return client_query(server->client, arena, "see whether the server is a replica", query,
+                        sources, error);
+}
+
+Match server_is_replicating(Server *server, Error *error)
+{
+    enum { APPLIER_IS_RUNNING = 11 };
+    Arena arena = {.allocator = HEAP};
+    Rows sources;
+    Match match = list_sources(server, &arena, &sources, error) ? MATCH_NO : MATCH_FAILED;
+    for (size_t i = 0; i < sources.count; i++) {
+        const char *applies = server->is_mariadb ? "Yes" : sources.cells[i][APPLIER_IS_RUNNING];
+        if (applies && strcmp(applies, "Yes") == 0)
+            match = MATCH_YES;
+    }
+    arena_free(&arena);
+    return match;
+}
+
 /* By default, MariaDB keeps what it replicates out of its own binlog. */
 static bool check_replica(Server *server, Arena *arena, const Rows *settings, Error *error)
 {
     if (strcmp(setting(settings, "log_slave_updates"), "OFF") != 0 &&
         strcmp(setting(settings, "log_replica_updates"), "OFF") != 0)
         return true;
-    const char *query =
-        server->is_mariadb ? "SHOW GLOBAL STATUS WHERE Variable_name IN ('Slaves_running', "
-                             "'wsrep_cluster_size') AND Value > 0"
-        : mysql_get_server_version(server->client) >= MYSQL_8_0_22 ? "SHOW REPLICA STATUS"
-                                                                   : "SHOW SLAVE STATUS";
     Rows sources;
-    return client_query(server->client, arena, "see whether the server is a replica", query,
-                        &sources, error) &&
+    return list_sources(server, arena, &sources, error) &&
            (sources.count == 0 ||
             FAIL(error, ERROR_PERMANENT,
                  "The server is a replica that leaves the changes it receives out of its binlog. "
@@ -354,4 +374,32 @@ bool server_find_beginning(Server *server, LogPoint *beginning, Error *error)
     bool found = read_beginning(server, &arena, beginning, error);
     arena_free(&arena);
     return found;
+}
+
+/* In MariaDB each server of a domain counts on from what it has, so a promoted replica gives the
+ * numbers that it missed to transactions of its own. */
+static Match has_logged_from_origin(Server *server, const Gtid *gtid, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    Rows rows;
+    Match match = client_query(server->client, &arena, "read the server's GTIDs",
+                               "SELECT @@gtid_binlog_state", &rows, error)
+                      ? MATCH_NO
+                      : MATCH_FAILED;
+    const char *origin =
+        arena_format(&arena, ",%" PRIu32 "-%" PRIu32 "-", gtid->domain, gtid->server);
+    const char *last = rows.count > 0 && rows.cells[0][0]
+                           ? strstr(arena_format(&arena, ",%s", rows.cells[0][0]), origin)
+                           : NULL;
+    if (last && strtoull(last + strlen(origin), NULL, 10) >= gtid->number)
+        match = MATCH_YES;
+    arena_free(&arena);
+    return match;
+}
+
+Match server_has_logged(Server *server, const LogPoint *end, const GtidRange *range, Error *error)
+{
+    return server->is_mariadb ? has_logged_from_origin(server, &range->first, error)
+           : gtid_set_covers(&end->gtids, &(GtidSet){false, (GtidRange *)range, 1}) ? MATCH_YES
+                                                                                    : MATCH_NO;
 }

@@ -50,5 +50,11 @@ const char *server_query_setting(const Server *server);
 bool server_find_beginning(Server *server, LogPoint *beginning, Error *error);
 bool server_find_end(Server *server, LogPoint *end, Error *error);
 
+/* Whether it is applying another server's changes. */
+Match server_is_replicating(Server *server, Error *error);
+
+/* Whether the binlog has, or had, these very transactions. `end` is the server's. */
+Match server_has_logged(Server *server, const LogPoint *end, const GtidRange *range, Error *error);
+
 /* Only MariaDB can tell. The point has its place before. */
 bool server_find_gtids_at(Server *server, Arena *arena, LogPoint *point, Error *error);
