@@ -116,6 +116,9 @@ class Postgres(Server):
             shutil.copyfile(self._plugin, self.folder / "rowcast.so")
             (self.folder / "rowcast.so").chmod(0o755)
             shutil.copytree(ROOT / "sql", self._share_folder() / "extension")
+        self._create_data()
+
+    def _create_data(self) -> None:
         (self.folder / "password").write_text(self.password)
         (self.folder / "password").chmod(0o644)
         options = ["--no-sync", "--encoding=UTF8", "--locale=C", "--auth=scram-sha-256"]

@@ -58,11 +58,8 @@ class Server(ABC):
     def _is_ready(self) -> bool: ...
 
     def __enter__(self) -> Self:
-        self.folder = Path(tempfile.mkdtemp(prefix=f"rowcast-{self.name}-"))
+        self._make_folder()
         try:
-            if account := self._account():
-                os.chown(self.folder, account.pw_uid, account.pw_gid)
-            self._prepare()
             self.start()
         except BaseException:
             self.__exit__()
@@ -93,6 +90,16 @@ class Server(ABC):
     def restart(self) -> None:
         self.stop()
         self.start()
+
+    def _make_folder(self) -> None:
+        self.folder = Path(tempfile.mkdtemp(prefix=f"rowcast-{self.name}-"))
+        try:
+            if account := self._account():
+                os.chown(self.folder, account.pw_uid, account.pw_gid)
+            self._prepare()
+        except BaseException:
+            shutil.rmtree(self.folder)
+            raise
 
     @property
     def _log_file(self) -> Path:

@@ -42,6 +42,10 @@ def counting_up(database: Database) -> contextlib.AbstractContextManager[None]:
         CREATE TABLE counters (id int PRIMARY KEY, n int);
         INSERT INTO counters VALUES {zeros};
     """)
+    return counting_on(database)
+
+
+def counting_on(database: Database) -> contextlib.AbstractContextManager[None]:
     chance = random.Random(2)
 
     def next_statement() -> str:

@@ -1,0 +1,1 @@
+"""Promotions, standbys, restores, and the gaps that they may leave."""
