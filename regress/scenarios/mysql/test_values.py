@@ -3,8 +3,10 @@
 import json
 
 from scenarios.events import column, rows
-from scenarios.mysql.outputs import catch_up_as_avro_and_json
+from scenarios.frames import decode_records
+from scenarios.mysql.outputs import catch_up_as_avro_and_json, catch_up_as_frames
 from scenarios.mysql.servers import global_setting, on_both_flavors, on_mariadb, on_mysql
+from scenarios.replay import assert_snapshot_equals_stream
 from scenarios.runs import NEEDS_A_PERSON, assert_run_stops, catch_up
 
 
@@ -106,7 +108,9 @@ def test_the_hash_behind_a_long_unique_key_is_left_out(source, sidecar):
         CREATE TABLE links (id INT PRIMARY KEY, u TEXT, UNIQUE (u));
         INSERT INTO links VALUES (1, 'a/b');
     """)
-    assert rows(catch_up(sidecar)) == [{"id": 1, "u": "a/b"}]
+    streamed = catch_up_as_frames(sidecar)
+    assert rows(decode_records(streamed)) == [{"id": 1, "u": "a/b"}]
+    assert_snapshot_equals_stream(sidecar, streamed)
 
 
 @on_mariadb

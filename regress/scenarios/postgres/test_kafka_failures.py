@@ -49,6 +49,21 @@ def test_a_broker_outage_costs_no_row_and_no_reconnect(
     assert first_arrivals(column(read_json(kafka, name))) == list(range(1, 3001))
 
 
+@pytest.mark.long
+def test_an_outage_past_librdkafkas_delivery_timeout_ends_nothing(
+    database, kafka, kafka_relay, relay_slot, name
+):
+    running = kafka_relay.start()
+    database.execute(DROPS + drops(1, 1))
+    relay_slot.wait_for_reader(running)
+    with frozen(kafka.process.pid):
+        database.execute(drops(2, 3))
+        time.sleep(310)
+    relay_slot.wait_for_reader(running)
+    assert running.stop() == 0
+    assert first_arrivals(column(read_json(kafka, name))) == [1, 2, 3]
+
+
 def test_a_stop_while_the_broker_hangs_confirms_nothing_unacknowledged(
     database, kafka, kafka_relay, relay_slot, name
 ):
