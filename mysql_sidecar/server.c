@@ -5,11 +5,13 @@
 #include "runtime/system.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
 enum { LOCK_WAIT_SECONDS = 1, LOCK_TRIES = 5, MYSQL_8_0_22 = 80022, MYSQL_8_2 = 80200 };
+enum { LOOK_MILLIS = 50 };
 enum { STATUS_FILE, STATUS_OFFSET, STATUS_DO_DB, STATUS_IGNORE_DB, STATUS_GTIDS };
 
 static const char *setting(const Rows *settings, const char *name)
@@ -249,9 +251,19 @@ void server_close(Server *server)
     server->client = NULL;
 }
 
+/* A transaction that is spooled could be sent for long after the server has gone. */
+static bool has_hung_up(Server *server)
+{
+    if (clock_millis() - server->last_look < LOOK_MILLIS)
+        return false;
+    server->last_look = clock_millis();
+    return poll(&(struct pollfd){client_socket(server->client), POLLRDHUP, 0}, 1, 0) > 0;
+}
+
 bool server_keep_lock(Server *server, Error *error)
 {
-    if (clock_millis() - server->last_ping < server->options->silence_timeout_ms / 4)
+    if (clock_millis() - server->last_ping < server->options->silence_timeout_ms / 4 &&
+        !has_hung_up(server))
         return true;
     if (mysql_ping(server->client) != 0) {
         client_explain(server->client, "keep the connector's lock", error);

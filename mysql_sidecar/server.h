@@ -17,6 +17,7 @@ typedef struct Server {
     bool logs_whole_rows;
     char identity[64];
     int64_t last_ping;
+    int64_t last_look; /* at the socket */
 } Server;
 
 /* Both of these connect if need be, from `{0}`. Call server_close() whatever the result. The first
