@@ -137,15 +137,21 @@ static bool judge_history(const WalHistory *history, const WalPosition *position
                     : "was restored, copied or promoted from an earlier state");
 }
 
+static bool refuse_as_another_server(const WalPosition *position, const ServerState *state,
+                                     const char *way_on, Error *error)
+{
+    return FAIL(error, ERROR_PERMANENT,
+                "The stored position belongs to another server (system identifier %" PRIu64
+                ", not %" PRIu64 "). Check database.hostname and database.port.%s",
+                position->system_id, state->system_id, way_on);
+}
+
 /* `shared_end` is where the two logs may part. */
 static bool check_history(PGconn *connection, const Options *options, const WalPosition *position,
                           const ServerState *state, Lsn *shared_end, Error *error)
 {
     if (position->system_id != state->system_id)
-        return FAIL(error, ERROR_PERMANENT,
-                    "The stored position belongs to another server (system identifier %" PRIu64
-                    ", not %" PRIu64 "). Check database.hostname and database.port. " START_ANEW,
-                    position->system_id, state->system_id);
+        return refuse_as_another_server(position, state, " " START_ANEW, error);
     WalHistory history = {options, state->timeline, state->flushed, NULL};
     bool is_shared = wal_history_read(&history, connection, error) &&
                      judge_history(&history, position, state, error);
@@ -205,6 +211,8 @@ static bool may_use_slot(PGconn *connection, const PGresult *slot, const Options
                     "The server is a standby, and the failover slot \"%s\" can be read only on the "
                     "primary. To decode on a standby, use another slot.name without slot.failover.",
                     name);
+    if (state->slot_exists && stored->lsn && stored->system_id != state->system_id)
+        return refuse_as_another_server(stored, state, "", error);
     return !state->slot_exists ||
            (stored->system_id == state->system_id && is_true(slot, SLOT_IS_OURS)) ||
            FAIL(error, ERROR_PERMANENT,
