@@ -11,11 +11,11 @@ from pathlib import Path
 
 from chaos.background import Background
 from chaos.outputs import Output
-from chaos.proxy import Proxy
 from chaos.workload import Database
 from harness.paths import built
 from harness.process import Process
 from harness.properties import Properties, as_strings
+from harness.proxy import Proxy
 from harness.server import free_port
 
 SILENCE_SECONDS = 5

@@ -10,12 +10,12 @@ from chaos.background import Background
 from chaos.connectors import RECONNECTING, SILENCE_SECONDS, Connector, Instance
 from chaos.disk import Disk
 from chaos.outputs import Topics
-from chaos.proxy import Proxy
 from chaos.workload import OUTAGE, Workload
 from harness.kafka import Kafka
 from harness.mysql import BinlogServer
 from harness.postgres import Postgres
 from harness.postgres_database import PostgresDatabase
+from harness.proxy import Proxy
 from harness.registry import Registry
 from harness.server import Server
 

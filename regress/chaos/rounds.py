@@ -18,11 +18,11 @@ from chaos.deck import deal
 from chaos.disk import Disk
 from chaos.faults import Fault, Scene, Strike
 from chaos.outputs import Files, Output, Topics
-from chaos.proxy import Proxy
 from chaos.workload import FINISH_LINE, Workload
 from harness.kafka import Kafka
 from harness.mysql import BinlogServer, MariaDb, MySql
 from harness.postgres import Postgres
+from harness.proxy import Proxy
 from harness.registry import Registry
 from harness.server import HOST, Server, free_port
 

@@ -53,7 +53,7 @@ def wait_for_kafka(process: Process, kafka: Kafka, prefix: str, count: int) -> N
 def assert_stops(process: Process, status: int, *phrases: str) -> Process:
     assert process.wait() == status, process.stderr
     for phrase in phrases:
-        assert phrase in process.stderr
+        assert phrase in process.stderr, process.stderr
     return process
 
 

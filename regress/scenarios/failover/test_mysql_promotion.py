@@ -2,9 +2,10 @@
 
 import pytest
 
-from harness.address import Address
 from harness.mysql import MariaDb, MySql
+from harness.proxy import Proxy
 from harness.replicas import Replication
+from harness.server import free_port
 from harness.topics import read_json
 from scenarios.events import column, rows
 from scenarios.failover.steps import (
@@ -54,7 +55,7 @@ def pair(servers):
 
 @pytest.fixture
 def address(pair):
-    with Address(pair.source) as opened:
+    with Proxy(free_port(), pair.source.port) as opened:
         yield opened
 
 
@@ -62,7 +63,7 @@ def address(pair):
 def promote(pair, address):
     def promote_replica():
         pair.detach()
-        address.lead_to(pair.replica)
+        address.lead_to(pair.replica.port)
 
     return promote_replica
 
@@ -128,7 +129,7 @@ def test_a_replica_without_the_partly_delivered_transaction_is_refused(
     run = begin_large_transaction(relay, pair.source.database("shop"), kafka, lambda: None)
     with frozen(run.pid):
         promote()
-    assert_stops(run, NEEDS_A_PERSON, "lacks changes that were delivered")
+    assert_stops(run, NEEDS_A_PERSON, "lacks changes that were delivered", "unfinished")
 
 
 @long
@@ -250,6 +251,7 @@ def test_prepared_xa_transactions_are_decided_on_the_promoted_replica(pair, prom
     assert column(catch_up(relay)) == [3]
     pair.await_replica()
     promote()
+    pair.source.database().execute("XA ROLLBACK 'x1'; XA ROLLBACK 'x2'")
     assert catch_up(relay) == []
     pair.replica.database().execute("XA ROLLBACK 'x1'; XA COMMIT 'x2'")
     assert column(catch_up(relay)) == [2]

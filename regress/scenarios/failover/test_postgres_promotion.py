@@ -6,8 +6,9 @@ import json
 import psycopg
 import pytest
 
-from harness.address import Address
+from harness.proxy import Proxy
 from harness.replicas import PostgresStandby
+from harness.server import free_port
 from harness.topics import read_json
 from harness.waiting import wait_until
 from scenarios.events import column, rows
@@ -91,7 +92,7 @@ def test_the_same_address_leads_to_a_standby_that_is_then_promoted(
     primary, standby, make_relay, name
 ):
     settings = {"slot.failover": True, "snapshot.mode": "when_needed"}
-    with Address(primary) as address:
+    with Proxy(free_port(), primary.port) as address:
         relay = make_relay(primary.database(), settings, QUICK_RETRIES)
         relay.config["database.port"] = address.port
         wait_for_standby_before_sending(primary)
@@ -100,7 +101,7 @@ def test_the_same_address_leads_to_a_standby_that_is_then_promoted(
         with contextlib.suppress(psycopg.OperationalError), counting_up(primary.database()):
             wait_for_lines(run, 1000)
             primary.abort()
-        address.lead_to(standby)
+        address.lead_to(standby.port)
         run.wait_for_log("can be read only on the primary")
         standby.promote()
         with counting_on(standby.database()):

@@ -5,7 +5,8 @@ import zlib
 
 import pytest
 
-from harness.address import Address
+from harness.proxy import Proxy
+from harness.server import free_port
 from scenarios.events import column
 from scenarios.mysql.binlog import purge_log
 from scenarios.mysql.servers import numbers, on_mysql
@@ -56,7 +57,7 @@ def test_a_cut_just_after_a_table_map_loses_no_row(binlog_server, source, relay)
     source.execute(f"{BEADS} INSERT INTO beads VALUES (0)")
     file, start, end = last_event(source, "Table_map")
     table_map = (binlog_server.folder / "data" / file).read_bytes()[start : end - CHECKSUM_SIZE]
-    with Address(binlog_server) as address:
+    with Proxy(free_port(), binlog_server.port) as address:
         relay.config |= {"database.port": address.port, "database.ssl.mode": "disabled"}
         run = relay.start(*JSON_OUTPUT)
         address.cut_after(table_map[table_map.index(b"beads") :], CHECKSUM_SIZE)

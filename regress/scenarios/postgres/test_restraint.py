@@ -94,7 +94,7 @@ def test_the_snapshots_function_itself_heeds_grants_and_row_security(database, n
     """)
     read = "SELECT rowcast.rows('', %s::regclass, '0/1', NULL, NULL, NULL)"
     with database.connect() as session:
-        session.execute(f"SET ROLE {name}")
+        session.execute(f"SET ROLE {name}; SET row_security = off")
         for table, phrase in ("shown", "row-level security"), ("other", "permission denied"):
             with pytest.raises(psycopg.errors.InsufficientPrivilege, match=phrase):
                 session.execute(read, [table])

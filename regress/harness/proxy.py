@@ -1,4 +1,4 @@
-"""A TCP proxy on the loopback interface, which can reset its connections or fall silent."""
+"""A TCP proxy on the loopback interface, which can be cut, fall silent or lead elsewhere."""
 
 import contextlib
 import socket
@@ -19,6 +19,7 @@ class Proxy:
         self.bytes_from_server = 0
         self._server_port = server_port
         self._connections: set[_Connection] = set()
+        self._cut: tuple[bytes, int] | None = None
         self._passes = threading.Event()
         self._passes.set()
 
@@ -38,6 +39,15 @@ class Proxy:
         for connection in connections:
             connection.end(abruptly=True)
         return bool(connections)
+
+    def lead_to(self, server_port: int) -> None:
+        """As a name or a floating IP does after a failover."""
+        self._server_port = server_port
+        self.reset()
+
+    def cut_after(self, mark: bytes, more: int) -> None:
+        """Closes the next connection that carries `mark`, so many bytes after it."""
+        self._cut = mark, more
 
     @contextlib.contextmanager
     def silent(self) -> Iterator[None]:
@@ -76,6 +86,10 @@ class Proxy:
             target.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, _TENTH_OF_A_SECOND)
             while connection.is_open and (size := source.recv_into(buffer)):
                 self._passes.wait()
+                if self._cut and (at := bytes(buffer[:size]).find(self._cut[0])) >= 0:
+                    (mark, more), self._cut = self._cut, None
+                    connection.send(target, buffer[: min(size, at + len(mark) + more)])
+                    break
                 connection.send(target, buffer[:size])
                 self.bytes_from_server += size * is_reply
         self._passes.wait()
