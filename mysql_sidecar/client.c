@@ -154,6 +154,8 @@ static bool log_in(MYSQL *client, const DatabaseOptions *options, Error *error)
     tls_files_close(&files);
     if (!is_open) {
         client_explain(client, "connect to the database", error);
+        if ((options->sslkey || options->keystore) && strstr(error->message, "Lost connection"))
+            error_add(error, error->kind, TLS_HANG_UP_ADVICE);
         return false;
     }
     if (tls_mode_of(options) >= TLS_REQUIRED && !mysql_get_ssl_cipher(client))

@@ -47,7 +47,7 @@ static void explain_refusal(PGconn *connection, Error *error)
     if (tls_is_refusal(message) || strstr(message, "does not support SSL"))
         error_set(error, ERROR_CONFIG,
                   "Cannot connect to PostgreSQL with TLS: %.*s. Check database.sslmode, "
-                  "database.sslrootcert, and any database.sslcert and database.sslkey.",
+                  "database.sslrootcert, and any client certificate.",
                   first_line_length(message), message);
     else if (PQconnectionNeedsPassword(connection))
         error_set(error, ERROR_CONFIG, "PostgreSQL asks for a password. Set database.password.");
@@ -150,6 +150,9 @@ static PGconn *open_host(const DatabaseOptions *options, const void *context, Er
         return connection;
     }
     explain_refusal(connection, error);
+    if (options->sslkey && error->kind == ERROR_TRANSIENT &&
+        (strstr(error->message, "SSL") || strstr(error->message, "closed the connection")))
+        error_add(error, error->kind, TLS_HANG_UP_ADVICE);
     PQfinish(connection);
     return NULL;
 }

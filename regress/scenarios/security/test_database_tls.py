@@ -8,7 +8,7 @@ from harness.mysql import MariaDb, MySql
 from harness.paths import built
 from harness.postgres import Postgres
 from scenarios.on_demand.asking import ask
-from scenarios.runs import JSON_OUTPUT, wait_for_id
+from scenarios.runs import BAD_CONFIG, JSON_OUTPUT, OTHER_FAILURE, wait_for_id
 from scenarios.security.judging import (
     KEY_PASSWORD,
     STORE_PASSWORD,
@@ -24,6 +24,14 @@ PEM = {
     "database.sslkey": "@client.key",
 }
 NO_PEM = dict.fromkeys(PEM, "")
+
+
+def assert_a_strangers_certificate_is_named(relay, stores):
+    """The server may hang up before its reason is read, which a restart does too."""
+    relay.config |= {"database.sslcert": "", "database.sslkey": str(stores / "stranger.both")}
+    run = relay.launch("--until-caught-up", *JSON_OUTPUT)
+    assert run.wait() in (OTHER_FAILURE, BAD_CONFIG)
+    assert "client certificate" in run.stderr, run.stderr
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +106,6 @@ def test_postgresql_takes_the_keys_of_jdbc(postgres_relay, stores, settings):
         ({"database.sslrootcert": "@stranger.pem"}, "certificate verify failed"),
         ({"database.sslrootcert": ""}, "root certificate file"),
         ({"database.sslcert": "", "database.sslkey": ""}, "valid client certificate"),
-        ({"database.sslcert": "", "database.sslkey": "@stranger.both"}, "with TLS"),
         ({"database.sslkey": "@encrypted.pk8"}, "Check database.sslpassword"),
         ({"database.sslmode": "disable"}, "no encryption"),
     ],
@@ -107,6 +114,10 @@ def test_postgresql_and_a_wrong_certificate(postgres_relay, stores, settings, ph
     _, relay = postgres_relay
     relay.config |= with_files(stores, settings)
     assert_refused(relay, phrase)
+
+
+def test_postgresql_and_a_strangers_certificate(postgres_relay, stores):
+    assert_a_strangers_certificate_is_named(postgres_relay[1], stores)
 
 
 def test_postgresql_is_named_by_its_certificate_under_verify_full(tls_postgres, postgres_relay):
@@ -175,7 +186,6 @@ def test_the_sidecar_verifies_and_is_verified(sidecar, stores, settings):
         ({"database.sslrootcert": "@stranger.pem"}, "database.sslrootcert"),
         ({"database.sslrootcert": ""}, "database.sslrootcert"),
         ({"database.sslcert": "", "database.sslkey": ""}, "Access denied"),
-        ({"database.sslcert": "", "database.sslkey": "@stranger.both"}, "client certificate"),
         ({"database.ssl.truststore": "@authority.p12"}, "database.ssl.truststore.password"),
     ],
 )
@@ -183,6 +193,10 @@ def test_the_sidecar_and_a_wrong_certificate(sidecar, stores, settings, phrase):
     _, relay = sidecar
     relay.config |= with_files(stores, settings)
     assert_refused(relay, phrase)
+
+
+def test_the_sidecar_and_a_strangers_certificate(sidecar, stores):
+    assert_a_strangers_certificate_is_named(sidecar[1], stores)
 
 
 @pytest.mark.long

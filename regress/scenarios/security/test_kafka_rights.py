@@ -1,9 +1,13 @@
 """The ACLs that docs/security.md lists are enough, and each is needed."""
 
+import json
+
 import pytest
+from confluent_kafka import Producer
 
 from harness.topics import read_json
 from scenarios.events import column
+from scenarios.on_demand.asking import execute_snapshot
 from scenarios.runs import BAD_CONFIG, NEEDS_A_PERSON
 from scenarios.security.broker import oauth_login
 from scenarios.security.judging import PINGS, assert_reaches_kafka
@@ -68,7 +72,26 @@ def test_a_missing_right_stops_the_run_and_loses_nothing(
     relay.config |= {"exactly.once.support": delivery, "snapshot.mode": "initial"}
     run = relay.launch("--until-caught-up")
     assert run.wait() in (BAD_CONFIG, NEEDS_A_PERSON), run.stderr
-    print(run.stderr)
+    assert "authorization failed" in run.stderr
     secured.allow(name, [missing])
     relay.catch_up()
     assert set(column(read_json(secured, f"{name}."))) == {1}
+
+
+@pytest.mark.long
+def test_the_rights_for_signals_and_for_topics_that_the_broker_creates(
+    source, relay, secured, name
+):
+    signals = f"{name}-signal"
+    secured.create_topic(signals)
+    secured.allow(
+        name, [right for own in rights(name, exactly_once=False).values() for right in own]
+    )
+    secured.allow(name, [("TOPIC", signals, "READ"), ("GROUP", "kafka-signal", "DESCRIBE")])
+    relay.config |= {"signal.enabled.channels": "kafka", "topic.creation.enable": False}
+    assert_reaches_kafka(source, relay, secured)
+    producer = Producer(secured.client_config())
+    producer.produce(signals, json.dumps(execute_snapshot(source, "pings")), name)
+    producer.flush()
+    relay.catch_up()
+    assert column(read_json(secured, f"{name}.")) == [1, 1]
