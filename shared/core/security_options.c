@@ -367,7 +367,7 @@ static void derive_basic(const Layers *layers, const Layers *producer, Property 
             return;
         pair = (Property){sasl.property,
                           arena_format(layers->arena, "%s:%s", sasl.user, sasl.password), 0};
-    } else if (!require(layers, "basic.auth.user.info", source)) {
+    } else if (!(pair.value = require(layers, "basic.auth.user.info", source))) {
         return;
     }
     if (!strchr(pair.value, ':'))
