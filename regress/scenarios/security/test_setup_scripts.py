@@ -82,7 +82,9 @@ def test_changes_alone_need_no_right_to_read(database, relay, own_role, name):
 @pytest.mark.parametrize("grant", grants(MYSQL))
 def test_each_grant_for_mysql_is_needed(mysql_database, make_relay, name, grant):
     mysql_database.execute(PINGS)
-    relay = make_relay(mysql_database, {"snapshot.mode": "initial"})
+    relay = make_relay(
+        mysql_database, {"snapshot.mode": "initial", "include.schema.changes": False}
+    )
     mysql_database.query(grant.replace("GRANT", "REVOKE").replace("TO rowcast", f"FROM {name}"))
     if "SELECT" in grant:
         # The server hides the table altogether.
