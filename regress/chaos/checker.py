@@ -55,10 +55,12 @@ class Verdict:
     replayed: int = 0
     problems: Counter[str] = field(default_factory=Counter)
     examples: list[str] = field(default_factory=list)
+    example_keys: set[int] = field(default_factory=set)
 
-    def note(self, problem: str, example: str, count: int = 1) -> None:
+    def note(self, problem: str, key: int, example: str, count: int = 1) -> None:
         if self.problems[problem] < EXAMPLES_OF_EACH:
             self.examples.append(f"{problem}: {example}")
+            self.example_keys.add(key)
         self.problems[problem] += count
 
     def add(self, other: "Verdict") -> None:
@@ -172,7 +174,7 @@ class _Checker:
             self._note(WRONG, key, f"ends as {delivered.last_row!s:.200}, not {row!s:.200}")
 
     def _note(self, problem: str, key: int, what: str, count: int = 1) -> None:
-        self.verdict.note(problem, f"{self._table.name} {key} {what}", count)
+        self.verdict.note(problem, key, f"{self._table.name} {key} {what}", count)
 
 
 def _name(step: int) -> str:

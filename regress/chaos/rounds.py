@@ -138,7 +138,7 @@ class Round:
         self._server_lane = server_lane
         self._snapshot_faults = [next(snapshot_deck) for _ in lanes]
         self._seed = seed
-        self._journal = logs / "faults.log"
+        self._logs = logs
         self._hits: list[str] = []
 
     @property
@@ -183,8 +183,17 @@ class Round:
             rows = workload.select(table)
             for connector in self.scene.connectors:
                 events = self.read(connector, table.name)
-                verdicts[connector.output].add(check(table, rows, events, connector.output.promise))
+                verdict = check(table, rows, events, connector.output.promise)
+                verdicts[connector.output].add(verdict)
+                if verdict.example_keys:
+                    self._keep_records(connector, table.name, verdict.example_keys)
         return verdicts
+
+    def _keep_records(self, connector: Connector, table: str, keys: set[int]) -> None:
+        with (self._logs / f"{connector.name}-{table}.records").open("w") as file:
+            for event in self.read(connector, table):
+                if event[0] in keys:
+                    print(*event, file=file)
 
     def _harass(self, lane: _Lane, opening: Fault, count: int) -> None:
         [connector] = lane.targets
@@ -235,7 +244,7 @@ class Round:
         return hit
 
     def _record(self, line: str) -> None:
-        with self._journal.open("a") as journal:
+        with (self._logs / "faults.log").open("a") as journal:
             print(datetime.now(UTC).time().isoformat("milliseconds"), line, file=journal)
 
     def _await_finish_line(self, connector: Connector) -> None:

@@ -81,6 +81,7 @@ class Proxy:
         is_reply = source is connection.server
         target = connection.client if is_reply else connection.server
         buffer = memoryview(bytearray(1 << 18))
+        was_reset = True
         with contextlib.suppress(OSError):
             target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             target.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, _TENTH_OF_A_SECOND)
@@ -92,8 +93,9 @@ class Proxy:
                     break
                 connection.send(target, buffer[:size])
                 self.bytes_from_server += size * is_reply
+        was_reset = False
         self._passes.wait()
-        connection.end(abruptly=False)
+        connection.end(abruptly=was_reset)
 
 
 class _Connection:
