@@ -29,6 +29,15 @@ static void pause_before_retry(rd_kafka_t *client)
     sleep_millis(RETRY_MILLIS);
 }
 
+/* Without a limit of its own a request waits for a minute, even after the fence has shut. */
+static rd_kafka_AdminOptions_t *request_options(rd_kafka_t *client, rd_kafka_admin_op_t operation)
+{
+    char reason[512];
+    rd_kafka_AdminOptions_t *options = rd_kafka_AdminOptions_new(client, operation);
+    rd_kafka_AdminOptions_set_request_timeout(options, 2 * REQUEST_MILLIS, reason, sizeof reason);
+    return options;
+}
+
 /* The reply to the one request on `queue`, which is destroyed. librdkafka times requests out. */
 static rd_kafka_event_t *await_reply(rd_kafka_t *client, rd_kafka_queue_t *queue)
 {
@@ -53,8 +62,7 @@ static rd_kafka_resp_err_t try_to_create(rd_kafka_t *client, const char *name,
     for (size_t i = 0; i < rule->settings.count; i++)
         rd_kafka_NewTopic_set_config(topic, rule->settings.items[i].name,
                                      rule->settings.items[i].value);
-    rd_kafka_AdminOptions_t *options =
-        rd_kafka_AdminOptions_new(client, RD_KAFKA_ADMIN_OP_CREATETOPICS);
+    rd_kafka_AdminOptions_t *options = request_options(client, RD_KAFKA_ADMIN_OP_CREATETOPICS);
     rd_kafka_AdminOptions_set_operation_timeout(options, REQUEST_MILLIS, reason, sizeof reason);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(client);
     rd_kafka_CreateTopics(client, &topic, 1, options, queue);
@@ -133,7 +141,9 @@ static rd_kafka_resp_err_t try_to_describe(Arena *arena, rd_kafka_t *client, con
     rd_kafka_ConfigResource_t *resource =
         rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic);
     rd_kafka_queue_t *queue = rd_kafka_queue_new(client);
-    rd_kafka_DescribeConfigs(client, &resource, 1, NULL, queue);
+    rd_kafka_AdminOptions_t *options = request_options(client, RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS);
+    rd_kafka_DescribeConfigs(client, &resource, 1, options, queue);
+    rd_kafka_AdminOptions_destroy(options);
     rd_kafka_ConfigResource_destroy(resource);
 
     rd_kafka_event_t *reply = await_reply(client, queue);
