@@ -425,6 +425,10 @@ static void keep_alive(Source *source)
         yield_to_shutdown(wal);
     if (wal->streaming && clock_millis() - wal->last_status >= wal->status_interval)
         send_status(wal, true);
+    /* A close waits behind the data that is not read yet, but a write is answered at once. */
+    else if (wal->streaming &&
+             poll(&(struct pollfd){PQsocket(wal->connection), POLLIN, 0}, 1, 0) > 0)
+        send_status(wal, false);
 }
 
 static int source_socket(Source *source)

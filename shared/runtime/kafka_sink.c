@@ -361,7 +361,8 @@ Sink *kafka_sink_open(Arena *arena, const Options *options, Error *error)
                  arena_format(arena, "the topic %s", options->kafka.position_topic),
                  .transaction_millis_max =
                      transactional_id ? options->kafka.transaction_timeout_ms / 2 : 0,
-                 .wants_prompt_checkpoints = transactional_id != NULL},
+                 .wants_prompt_checkpoints = transactional_id != NULL,
+                 .trusts_predecessor = transactional_id == NULL},
         .options = options,
         .rules = topic_rules_parse(arena, &options->kafka, error),
         .walker = {.handler = &handler, .context = kafka},

@@ -19,6 +19,8 @@ enum {
     SETTLE_AFTER_FAILURE_MILLIS = 10000,
     CLAIM_MILLIS = 20,
     STANDBY_MILLIS = 250,
+    /* For an instance to notice that its lock is lost, and for its last requests to land. */
+    HANDOVER_MILLIS = 1000,
     /* The server needs a moment to notice that the last instance is gone. */
     CLAIM_QUIETLY_MILLIS = 1000,
     CLAIM_MILLIS_MAX = 5000,
@@ -33,6 +35,7 @@ typedef struct Run {
     int64_t heartbeat_due;
     bool has_greeted;    /* on this connection */
     bool is_established; /* it has streamed or stood by, so the config is not what fails */
+    bool was_refused;    /* the lock, at any time */
     int64_t streaming_since;
 } Run;
 
@@ -201,6 +204,7 @@ static bool claim_connector(Run *run, int *lock_socket, Error *error)
     int64_t began = clock_millis();
     bool may_wait = pipeline->may_stand_by || run->is_established;
     bool stands_by = false;
+
     Claim claim;
     while ((claim = pipeline->link->claim(pipeline->stream, lock_socket, error)) == CLAIM_REFUSED) {
         int64_t waited = clock_millis() - began;
@@ -213,6 +217,7 @@ static bool claim_connector(Run *run, int *lock_socket, Error *error)
             stands_by = run->is_established = true;
         }
         sleep_millis(stands_by ? STANDBY_MILLIS : CLAIM_MILLIS);
+        run->was_refused = true;
     }
     return claim == CLAIM_GRANTED;
 }
@@ -226,6 +231,8 @@ static Outcome run_connection(Run *run, Error *error)
     run->pipeline->sink->is_cut_off = false;
     if (claim_connector(run, &lock_socket, error)) {
         WITH_SOURCE(&run->keeper, run->keeper.is_on_duty = true);
+        if (run->pipeline->sink->trusts_predecessor && (run->was_refused || run->is_established))
+            sleep_millis(HANDOVER_MILLIS);
         outcome = run_as_writer(run, lock_socket, error);
         WITH_SOURCE(&run->keeper, run->keeper.is_on_duty = false);
     }

@@ -37,6 +37,7 @@ struct Sink {
      * for an exact position. */
     int64_t transaction_millis_max;
     bool wants_prompt_checkpoints; /* because readers wait for them */
+    bool trusts_predecessor;       /* nothing shuts it out, so it must stop by itself */
 
     /* Set with a failure that a new claim may cure. */
     bool is_cut_off;
