@@ -1,6 +1,7 @@
 #include "runtime/destination.h"
 
 #include "runtime/folder_sink.h"
+#include "runtime/kafka_position.h"
 #include "runtime/kafka_sink.h"
 #include "runtime/stdout_sink.h"
 
@@ -36,4 +37,10 @@ Sink *destination_open(Arena *arena, const Options *options, Error *error)
         return folder_sink_open(arena, options);
     return options->output ? stdout_sink_open(arena, options, error)
                            : kafka_sink_open(arena, options, error);
+}
+
+Sink *destination_view(Arena *arena, const Options *options, Error *error)
+{
+    return options->output ? destination_open(arena, options, error)
+                           : kafka_position_view(arena, &options->kafka, options->name, error);
 }

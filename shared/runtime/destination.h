@@ -11,3 +11,6 @@ void destination_check(Arena *arena, const Options *options, Error *error);
 
 /* The sink lives as long as `arena`. */
 Sink *destination_open(Arena *arena, const Options *options, Error *error);
+
+/* For load() and close() alone. It creates nothing, and keeps no run out. */
+Sink *destination_view(Arena *arena, const Options *options, Error *error);

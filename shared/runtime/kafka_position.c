@@ -1,6 +1,8 @@
 #include "runtime/kafka_position.h"
 
 #include "runtime/kafka_admin.h"
+#include "runtime/kafka_reader.h"
+#include "runtime/position.h"
 #include "runtime/system.h"
 
 #include <stdlib.h>
@@ -33,50 +35,60 @@ const char *kafka_position_key(Arena *arena, const char *connector, const char *
     return arena_format(arena, "%s%s%s", connector, *entry ? "/" : "", entry);
 }
 
-static void note_value(const rd_kafka_message_t *message, const char *connector,
-                       json_object *values)
+const char *kafka_position_key_id_entry(Arena *arena, const char *topic, const char *record_name)
 {
+    return arena_format(arena, KEY_ID_ENTRY "%s/%s", topic, record_name);
+}
+
+static size_t count_slashes(const char *text)
+{
+    size_t count = 0;
+    for (; (text = strchr(text, '/')); text++)
+        count++;
+    return count;
+}
+
+/* A name may hold slashes, so the keys of "a/b" also start as those of "a" do. */
+bool kafka_position_is_own(const char *connector, const char *key, const char *value)
+{
+    size_t length = strlen(connector);
+    if (strncmp(key, connector, length) != 0 || (key[length] && key[length] != '/'))
+        return false;
+    Owner owner = position_entry_owner(value, connector);
+    if (owner != OWNER_UNNAMED || !key[length])
+        return owner == OWNER_THIS;
+    const char *entry = key + length + 1;
+    return strncmp(entry, KEY_ID_ENTRY, strlen(KEY_ID_ENTRY)) == 0
+               ? count_slashes(entry) == 2 && *value != '{'
+               : strncmp(entry, REQUEST_ENTRY, strlen(REQUEST_ENTRY)) == 0 && !strchr(entry, '/');
+}
+
+typedef struct Loading {
+    const char *connector;
+    json_object *values;
+} Loading;
+
+static void note_value(void *context, const rd_kafka_message_t *message)
+{
+    const Loading *loading = context;
     char *key = heap_text((Bytes){message->key ? message->key : "", message->key_len});
-    if (strncmp(key, connector, strlen(connector)) == 0)
-        json_object_object_add(values, key,
+    if (strncmp(key, loading->connector, strlen(loading->connector)) == 0)
+        json_object_object_add(loading->values, key,
                                message->payload
                                    ? json_object_new_string_len(message->payload, (int)message->len)
                                    : NULL);
     free(key);
 }
 
-/* Returns the code that ended the reading. An open transaction, even another connector's, hides all
- * that follows it until it ends. */
-static rd_kafka_resp_err_t read_to_end(rd_kafka_t *consumer, rd_kafka_topic_t *topic,
-                                       const KafkaOptions *options, const char *connector,
-                                       json_object *values)
+static bool read_values(rd_kafka_t *consumer, const KafkaOptions *options, Loading *loading,
+                        Error *error)
 {
-    int64_t patience = options->start_timeout_ms;
-    int64_t end = -1;
-    for (;;) {
-        rd_kafka_message_t *message = rd_kafka_consume(topic, POSITION_PARTITION, (int)patience);
-        if (!message)
-            return RD_KAFKA_RESP_ERR__TIMED_OUT;
-        rd_kafka_resp_err_t code = message->err;
-        int64_t offset = message->offset;
-        if (!code)
-            note_value(message, connector, values);
-        rd_kafka_message_destroy(message);
-        if (code && code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
-            return code;
-        if (code && end < 0)
-            rd_kafka_get_watermark_offsets(consumer, options->position_topic, POSITION_PARTITION,
-                                           &(int64_t){0}, &end);
-        if (code && offset >= end)
-            return code;
-        if (code) {
-            log_line("waiting for an open transaction in the topic %s to end", options->position_topic);
-            patience = (options->start_timeout_ms + options->transaction_timeout_ms) & INT32_MAX;
-        }
-    }
+    return kafka_scan_topic(consumer, options,
+                            &(TopicScan){options->position_topic, POSITION_PARTITION + 1,
+                                         RD_KAFKA_OFFSET_BEGINNING, note_value, loading},
+                            error);
 }
 
-/* The simple consumer needs no group, and so no rights beyond the topic. */
 bool kafka_position_load(const KafkaOptions *options, const char *connector, json_object *values,
                          Error *error)
 {
@@ -84,16 +96,59 @@ bool kafka_position_load(const KafkaOptions *options, const char *connector, jso
     if (!consumer)
         return false;
     rd_kafka_topic_t *topic = kafka_open_topic(consumer, options->position_topic, NULL, error);
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR__FAIL;
-    if (topic) {
-        rd_kafka_consume_start(topic, POSITION_PARTITION, RD_KAFKA_OFFSET_BEGINNING);
-        code = read_to_end(consumer, topic, options, connector, values);
-        rd_kafka_consume_stop(topic, POSITION_PARTITION);
+    bool loaded = topic && read_values(consumer, options, &(Loading){connector, values}, error);
+    if (topic)
         rd_kafka_topic_destroy(topic);
-        if (code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
-            error_set(error, ERROR_TRANSIENT, "Cannot read the position from the topic %s: %s.",
-                      options->position_topic, rd_kafka_err2str(code));
-    }
     rd_kafka_destroy(consumer);
-    return code == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    return loaded;
+}
+
+typedef struct PositionView {
+    Sink sink;
+    const char *connector;
+    json_object *values;
+} PositionView;
+
+static bool load_from_view(Sink *sink, Arena *arena, const char *name, Bytes *text, Error *error)
+{
+    (void)error;
+    const PositionView *view = (PositionView *)sink;
+    *text = kafka_position_entry(arena, view->values, view->connector, name);
+    return true;
+}
+
+static void close_view(Sink *sink)
+{
+    json_object_put(((PositionView *)sink)->values);
+}
+
+Sink *kafka_position_view(Arena *arena, const KafkaOptions *options, const char *connector,
+                          Error *error)
+{
+    rd_kafka_t *consumer = kafka_reader_open(options, error);
+    if (!consumer)
+        return NULL;
+    PositionView *view = ARENA_NEW(arena, PositionView, 1);
+    *view = (PositionView){
+        {.load = load_from_view,
+         .close = close_view,
+         .position_place = arena_format(arena, "the topic %s", options->position_topic)},
+        connector,
+        json_object_new_object()};
+    int32_t count;
+    bool loaded =
+        kafka_count_partitions(consumer, options, options->position_topic, &count, error) &&
+        (count == 0 || read_values(consumer, options, &(Loading){connector, view->values}, error));
+    rd_kafka_destroy(consumer);
+    if (!loaded)
+        close_view(&view->sink);
+    return loaded ? &view->sink : NULL;
+}
+
+Bytes kafka_position_entry(Arena *arena, json_object *values, const char *connector,
+                           const char *entry)
+{
+    json_object *value =
+        json_object_object_get(values, kafka_position_key(arena, connector, entry));
+    return value ? bytes_of_text(json_object_get_string(value)) : (Bytes){NULL, 0};
 }

@@ -100,11 +100,12 @@ static void *open_route(void *context, const Route *route, Error *error)
     return opened;
 }
 
-/* Both texts must stay until producer_release(). */
+/* Both texts must stay until producer_release(). A NULL value removes the entry. */
 static bool send_entry(KafkaSink *kafka, const char *key, const char *value, size_t *unacknowledged,
                        Error *error)
 {
-    Record record = {.key = bytes_of_text(key), .value = bytes_of_text(value)};
+    Record record = {.key = bytes_of_text(key),
+                     .value = value ? bytes_of_text(value) : (Bytes){NULL, 0}};
     return producer_send(kafka->producer, kafka->position_topic, POSITION_PARTITION, &record,
                          unacknowledged, error);
 }
@@ -112,8 +113,9 @@ static bool send_entry(KafkaSink *kafka, const char *key, const char *value, siz
 /* Under one id, the equal keys of two tables would count as one, and compaction drop a row. */
 static bool check_id_is_own(KafkaSink *kafka, const char *topic, int32_t id, Error *error)
 {
-    const char *prefix = kafka_position_key(&kafka->prefixed, kafka->options->name,
-                                            arena_format(&kafka->prefixed, "key-id/%s/", topic));
+    const char *prefix =
+        kafka_position_key(&kafka->prefixed, kafka->options->name,
+                           kafka_position_key_id_entry(&kafka->prefixed, topic, ""));
     JSON_FOR_EACH(kafka->loaded, noted)
         if (strncmp(noted.key, prefix, strlen(prefix)) == 0 &&
             json_object_get_int(noted.val) == id && kafka->options->key.registry.schema_id < 0)
@@ -135,7 +137,7 @@ static bool find_key_id(KafkaSink *kafka, const KafkaRoute *route, int32_t *id, 
     const char *schema = route->sides[KEY].schema;
     const char *entry = kafka_position_key(
         arena, kafka->options->name,
-        arena_format(arena, "key-id/%s/%s", route->topic_name, schema_record_name(arena, schema)));
+        kafka_position_key_id_entry(arena, route->topic_name, schema_record_name(arena, schema)));
     json_object *noted = json_object_object_get(kafka->loaded, entry);
     int32_t last_id = *id = noted ? json_object_get_int(noted) : NO_SCHEMA_ID;
     if (!schema_ids_find(kafka->schema_ids[KEY], route->topic_name, schema, id, error))
@@ -232,9 +234,7 @@ static bool load(Sink *sink, Arena *arena, const char *name, Bytes *text, Error 
             return false;
         }
     }
-    json_object *value =
-        json_object_object_get(kafka->loaded, kafka_position_key(arena, options->name, name));
-    *text = value ? bytes_of_text(json_object_get_string(value)) : (Bytes){NULL, 0};
+    *text = kafka_position_entry(arena, kafka->loaded, options->name, name);
     return true;
 }
 
@@ -295,6 +295,23 @@ static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
                 ? commit_with_position(kafka, stored, error)
                 : store_after_records(kafka, wait_millis, stored, error)) ||
            note_failure(kafka, error);
+}
+
+static bool erase(Sink *sink, Error *error)
+{
+    KafkaSink *kafka = (KafkaSink *)sink;
+    const char *connector = kafka->options->name;
+    Arena arena = {.allocator = HEAP};
+    Properties removals = {0};
+    properties_add(&arena, &removals, (Property){"", NULL, 0});
+    JSON_FOR_EACH(kafka->loaded, entry)
+        if (entry.val && strcmp(entry.key, connector) != 0 &&
+            kafka_position_is_own(connector, entry.key, json_object_get_string(entry.val)))
+            properties_add(&arena, &removals,
+                           (Property){entry.key + strlen(connector) + 1, NULL, 0});
+    bool erased = sink_store(sink, &removals, error);
+    arena_free(&arena);
+    return erased;
 }
 
 static void close_sink(Sink *sink)
@@ -362,7 +379,7 @@ Sink *kafka_sink_open(Arena *arena, const Options *options, Error *error)
                  .transaction_millis_max =
                      transactional_id ? options->kafka.transaction_timeout_ms / 2 : 0,
                  .wants_prompt_checkpoints = transactional_id != NULL,
-                 .trusts_predecessor = transactional_id == NULL},
+                 .trusts_predecessor = transactional_id == NULL, .erase = erase},
         .options = options,
         .rules = topic_rules_parse(arena, &options->kafka, error),
         .walker = {.handler = &handler, .context = kafka},

@@ -68,6 +68,18 @@ static bool check(json_object *root, const char *connector, const char *place, E
                 place, json_member_text(root, "connector"), connector);
 }
 
+Owner position_entry_owner(const char *text, const char *connector)
+{
+    json_object *root = json_tokener_parse(text);
+    const char *named =
+        json_object_object_get(root, "source") ? json_member_text(root, "connector") : "";
+    Owner owner = !*named                         ? OWNER_UNNAMED
+                  : strcmp(named, connector) == 0 ? OWNER_THIS
+                                                  : OWNER_OTHER;
+    json_object_put(root);
+    return owner;
+}
+
 /* Gives NULL if nothing is stored under the name. */
 static bool load_entry(Sink *sink, const char *connector, const char *name, json_object **root,
                        Error *error)
@@ -79,6 +91,22 @@ static bool load_entry(Sink *sink, const char *connector, const char *name, json
     loaded = loaded && (!text.data || check(*root, connector, sink->position_place, error));
     arena_free(&arena);
     return loaded;
+}
+
+bool position_load_aside(Sink *sink, const char *connector, const char *name, json_object **object,
+                         Error *error)
+{
+    json_object *root;
+    bool loaded = load_entry(sink, connector, name, &root, error);
+    *object = loaded ? json_object_get(json_object_object_get(root, "source")) : NULL;
+    json_object_put(root);
+    return loaded;
+}
+
+void position_add_aside(Arena *arena, const char *connector, const char *name, json_object *object,
+                        Properties *entries)
+{
+    add_entry(arena, entries, name, wrap(connector, object));
 }
 
 static bool load_parts(Sink *sink, const char *connector, StoredPosition *stored, Error *error)

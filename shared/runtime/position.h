@@ -30,6 +30,17 @@ StoredPosition position_prepare(Arena *arena, const char *connector, const Store
 
 void position_free(StoredPosition *stored);
 
+/* One entry by itself, in the same form. It gives a new object, or NULL. */
+bool position_load_aside(Sink *sink, const char *connector, const char *name, json_object **object,
+                         Error *error);
+void position_add_aside(Arena *arena, const char *connector, const char *name, json_object *object,
+                        Properties *entries);
+
+typedef enum Owner { OWNER_UNNAMED, OWNER_THIS, OWNER_OTHER } Owner;
+
+/* Whose entry the text is. */
+Owner position_entry_owner(const char *text, const char *connector);
+
 /* For a source that wraps another, and keeps its own state under `name`. */
 json_object *position_part(json_object *source, const char *name);
 void position_add_part(json_object *source, const char *name, json_object *part);

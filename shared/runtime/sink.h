@@ -41,4 +41,20 @@ struct Sink {
 
     /* Set with a failure that a new claim may cure. */
     bool is_cut_off;
+
+    /* After claim() and load(): removes the position, first, and then all that is kept beside it.
+     * The records stay. */
+    bool (*erase)(Sink *sink, Error *error);
 };
+
+/* Takes a checkpoint, and waits until it is stored. */
+static inline bool sink_store(Sink *sink, const Properties *entries, Error *error)
+{
+    enum { WAIT_MILLIS = 100 };
+    bool stored = false;
+    sink->checkpoint(sink, entries);
+    while (!stored)
+        if (!sink->poll(sink, WAIT_MILLIS, &stored, error))
+            return false;
+    return true;
+}

@@ -1,9 +1,12 @@
 #include "runtime/stdout_sink.h"
 
 #include "core/names.h"
+#include "runtime/mailbox.h"
+#include "runtime/position.h"
 #include "runtime/printer.h"
 #include "runtime/system.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -17,6 +20,7 @@ typedef struct StdoutSink {
     Printer printer;
     const char *path;
     const char *folder;
+    const char *connector;
     const Properties *checkpoint;
     size_t unsynced_size;
 } StdoutSink;
@@ -75,10 +79,11 @@ static bool store_position(StdoutSink *out, Error *error)
         return printer_flush(&out->printer, error);
     }
     Arena arena = {.allocator = HEAP};
-    const char *draft = entry_path(out, &arena, "new");
     bool stored = true;
     for (size_t i = 0; i < out->checkpoint->count && stored; i++) {
         const Property *entry = &out->checkpoint->items[i];
+        /* `load` stores its entry while a run stores others. */
+        const char *draft = entry_path(out, &arena, arena_format(&arena, "%snew", entry->name));
         stored = write_and_sync(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, entry->value) &&
                  rename(draft, entry_path(out, &arena, entry->name)) == 0 &&
                  write_and_sync(out->folder, O_RDONLY | O_DIRECTORY, "");
@@ -105,6 +110,36 @@ static bool poll_sink(Sink *sink, int wait_millis, bool *stored, Error *error)
 static bool release(Sink *sink, Error *error)
 {
     return printer_flush(&((StdoutSink *)sink)->printer, error);
+}
+
+static bool remove_file(const char *path, Error *error)
+{
+    return unlink(path) == 0 || errno == ENOENT ||
+           FAIL(error, ERROR_TRANSIENT, "Cannot remove %s: %s.", path, strerror(errno));
+}
+
+/* Only its contents tell a part from another file whose name starts with the position's. */
+static bool erase(Sink *sink, Error *error)
+{
+    const StdoutSink *out = (StdoutSink *)sink;
+    Arena arena = {.allocator = HEAP};
+    const char *stem = basename(arena_format(&arena, "%s.", out->path));
+    bool erased = remove_file(out->path, error) &&
+                  remove_file(arena_format(&arena, MAILBOX_BESIDE_POSITION, out->path), error);
+    DIR *folder = opendir(out->folder);
+    for (const struct dirent *file; erased && folder && (file = readdir(folder));) {
+        const char *path = arena_format(&arena, "%s/%s", out->folder, file->d_name);
+        Bytes text;
+        if (strncmp(file->d_name, stem, strlen(stem)) == 0 &&
+            !strchr(file->d_name + strlen(stem), '.') &&
+            read_file(&arena, path, ENTRY_SIZE_MAX, &text) &&
+            position_entry_owner(text.data, out->connector) == OWNER_THIS)
+            erased = remove_file(path, error);
+    }
+    if (folder)
+        closedir(folder);
+    arena_free(&arena);
+    return erased;
 }
 
 static void close_sink(Sink *sink)
@@ -159,7 +194,9 @@ Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error)
                        .poll = poll_sink,
                        .release = release,
                        .close = close_sink,
-                       .position_place = path};
+                       .position_place = path,
+                       .erase = erase};
+    out->connector = options->name;
     out->path = path;
     out->folder = dirname(arena_copy_text(arena, path));
     printer_init(&out->printer, options->format == ENCODING_JSON ? PRINT_LINES
