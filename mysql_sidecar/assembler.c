@@ -82,15 +82,20 @@ static void advance(Assembler *assembler)
         log_point_copy(&position->resume, resume);
 }
 
-GroupId assembler_group_id(const Assembler *assembler)
+GroupId group_id_of(const GroupStart *start, bool by_gtid, bool is_mariadb, const LogPlace *end)
 {
     GroupId id;
-    if (assembler->position.by_gtid && assembler->start.has_gtid)
-        gtid_format(&assembler->start.gtid, assembler->origins.is_mariadb, id.text);
+    if (by_gtid && start->has_gtid)
+        gtid_format(&start->gtid, is_mariadb, id.text);
     else
-        snprintf(id.text, sizeof id.text, "%s:%" PRIu64, assembler->next.file,
-                 assembler->next.offset);
+        snprintf(id.text, sizeof id.text, "%s:%" PRIu64, end->file, end->offset);
     return id;
+}
+
+GroupId assembler_group_id(const Assembler *assembler)
+{
+    return group_id_of(&assembler->start, assembler->position.by_gtid,
+                       assembler->origins.is_mariadb, &assembler->next);
 }
 
 void assembler_finish(Assembler *assembler)

@@ -86,6 +86,7 @@ typedef struct GroupId {
 
 /* Names the committed group in a way that every server with these GTIDs agrees on. */
 GroupId assembler_group_id(const Assembler *assembler);
+GroupId group_id_of(const GroupStart *start, bool by_gtid, bool is_mariadb, const LogPlace *end);
 
 /* Moves the position past the committed group. */
 void assembler_finish(Assembler *assembler);

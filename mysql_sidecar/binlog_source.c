@@ -141,9 +141,7 @@ static bool survey(Server *server, const Options *options, Error *error)
 static void set_up_decoding(BinlogSource *binlog, json_object *stored)
 {
     Session *session = &binlog->session;
-    const char *class = binlog->options->connector_class;
-    bool is_named_mariadb = class ? strstr(class, "MariaDb") != NULL : session->server.is_mariadb;
-    source_block_lay_out(&session->layout, is_named_mariadb, binlog->options->include_query);
+    source_block_lay_out_for(&session->layout, binlog->options, session->server.is_mariadb);
     encoder_init(&session->encoder, HEAP,
                  planner_new(binlog->options, &session->layout.connector, binlog->run_id.text),
                  false, log_text);

@@ -38,26 +38,18 @@ static bool give_up_rows(Decoder *decoder, const char *what, Error *error)
 static bool begin_rows(Decoder *decoder, const Event *event, RowsKind kind, TableVersion *version,
                        Error *error)
 {
-    Cursor cursor = cursor_on(event->body);
-    cursor_take(&cursor, TABLE_ID_SIZE + 2);
-    if (kind.has_extra_data)
-        cursor_take(&cursor, cursor_number(&cursor, 2) - 2);
-    uint64_t width = cursor_packed(&cursor);
-    Bytes first = cursor_take(&cursor, (width + 7) / 8);
-    Bytes second =
-        kind.operation == OPERATION_UPDATE ? cursor_take(&cursor, (width + 7) / 8) : first;
-    if (cursor.failed || width != version->map.column_count ||
-        (kind.is_compressed &&
-         !mariadb_inflate(cursor.rest, false, &decoder->event_arena, &cursor.rest)))
+    RowsBody body;
+    if (!rows_parse(event, kind, &decoder->event_arena, &body) ||
+        body.width != version->map.column_count)
         return give_up_rows(decoder, "a rows event", error);
 
-    decoder->before = (Image){.present = first};
+    decoder->before = (Image){.present = body.first};
     decoder->after =
-        (Image){.present = second, .is_after = true, .may_hold_edits = kind.is_partial};
+        (Image){.present = body.second, .is_after = true, .may_hold_edits = kind.is_partial};
     if (!table_version_check_image(version, &decoder->before, error) ||
         !table_version_check_image(version, &decoder->after, error))
         return unreadable_change_passes(decoder->tables->encoder->planner.options, error);
-    decoder->rows = cursor;
+    decoder->rows = body.rows;
     decoder->version = version;
     decoder->operation = kind.operation;
     return true;

@@ -190,3 +190,18 @@ bool mariadb_inflate(Bytes compressed, bool may_be_raw, Arena *scratch, Bytes *p
     inflateEnd(&stream);
     return whole;
 }
+
+bool rows_parse(const Event *event, RowsKind kind, Arena *scratch, RowsBody *body)
+{
+    Cursor cursor = cursor_on(event->body);
+    cursor_take(&cursor, TABLE_ID_SIZE + 2);
+    if (kind.has_extra_data)
+        cursor_take(&cursor, cursor_number(&cursor, 2) - 2);
+    body->width = cursor_packed(&cursor);
+    body->first = cursor_take(&cursor, (body->width + 7) / 8);
+    body->second = kind.operation == OPERATION_UPDATE ? cursor_take(&cursor, (body->width + 7) / 8)
+                                                      : body->first;
+    body->rows = cursor;
+    return !cursor.failed &&
+           (!kind.is_compressed || mariadb_inflate(cursor.rest, false, scratch, &body->rows.rest));
+}

@@ -52,5 +52,14 @@ bool rows_kind_of(unsigned type, RowsKind *kind);
 
 enum { TABLE_ID_SIZE = 6, ROWS_FLAG_ENDS_STATEMENT = 1 };
 
+typedef struct RowsBody {
+    uint64_t width;
+    Bytes first; /* a bit for each column that a row's first image has */
+    Bytes second;
+    Cursor rows;
+} RowsBody;
+
+bool rows_parse(const Event *event, RowsKind kind, Arena *scratch, RowsBody *body);
+
 /* MariaDB's zlib framing, for events and for columns. */
 bool mariadb_inflate(Bytes compressed, bool may_be_raw, Arena *scratch, Bytes *plain);

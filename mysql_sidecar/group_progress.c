@@ -2,7 +2,7 @@
 
 #include "core/frames.h"
 
-static const char MEMBER[] = "unfinished";
+static const char MEMBER[] = GROUP_PROGRESS_MEMBER;
 
 static json_object *copy_of(json_object *object)
 {

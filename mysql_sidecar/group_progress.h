@@ -4,6 +4,8 @@
 
 #include "assembler.h"
 
+#define GROUP_PROGRESS_MEMBER "unfinished"
+
 typedef struct GroupProgress {
     const Assembler *assembler; /* has the open transaction */
     json_object *accepted;      /* by transaction, database and table */

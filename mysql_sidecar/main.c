@@ -1,4 +1,5 @@
 #include "binlog_source.h"
+#include "binlog_steward.h"
 #include "runtime/command_line.h"
 
 static void check_options(const Options *options, Error *error)
@@ -16,6 +17,6 @@ int main(int argc, char **argv)
 {
     static const SourceKind mysql = {"rowcast-mysql",     "MySQL or MariaDB",   SCOPE_MYSQL,
                                      check_options,       binlog_source_create, &BINLOG_LINK,
-                                     &BINLOG_SNAPSHOTTER, &BINLOG_CHUNKER};
+                                     &BINLOG_SNAPSHOTTER, &BINLOG_CHUNKER,      &BINLOG_STEWARD};
     return command_line_main(&mysql, argc, argv);
 }

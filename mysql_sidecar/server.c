@@ -147,12 +147,16 @@ static bool log_in(Server *server, const Options *options, Error *error)
     if (server->client)
         return true;
     /* Far from the small numbers that people choose. */
-    uint32_t derived_id = checksum_of(bytes_of_text(options->name)) >> 2 | UINT32_C(1) << 30;
+    bool only_looks = options->database.only_looks;
+    uint32_t derived_id =
+        checksum_of(bytes_of_text(only_looks ? random_uuid().text : options->name)) >> 2 |
+        UINT32_C(1) << 30;
     *server = (Server){
         .options = &options->database,
         .client = client_open(&options->database, error),
-        .reader_id =
-            options->database.server_id ? (uint32_t)options->database.server_id : derived_id,
+        .reader_id = options->database.server_id && !only_looks
+                         ? (uint32_t)options->database.server_id
+                         : derived_id,
         .last_ping = clock_millis(),
     };
     if (!server->client)
@@ -238,7 +242,7 @@ bool server_open(Server *server, const Options *options, Error *error)
 {
     Arena arena = {.allocator = HEAP};
     bool usable = log_in(server, options, error) && check_settings(server, &arena, error) &&
-                  reserve_id(server, &arena, error);
+                  (options->database.only_looks || reserve_id(server, &arena, error));
     arena_free(&arena);
     server->last_ping = clock_millis();
     return usable;

@@ -32,6 +32,13 @@ void source_block_lay_out(SourceLayout *layout, bool is_mariadb, bool has_query)
     };
 }
 
+void source_block_lay_out_for(SourceLayout *layout, const Options *options, bool is_mariadb)
+{
+    const char *class = options->connector_class;
+    source_block_lay_out(layout, class ? strstr(class, "MariaDb") != NULL : is_mariadb,
+                         options->include_query);
+}
+
 void source_block_begin(SourceBlock *block, const Group *group, bool is_mariadb)
 {
     if (group->start.has_gtid)

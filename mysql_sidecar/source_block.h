@@ -32,6 +32,9 @@ typedef struct SourceLayout {
 
 void source_block_lay_out(SourceLayout *layout, bool is_mariadb, bool has_query);
 
+/* Named after the config's connector class, or else after the server. */
+void source_block_lay_out_for(SourceLayout *layout, const Options *options, bool is_mariadb);
+
 /* The block points into the group. */
 void source_block_begin(SourceBlock *block, const Group *group, bool is_mariadb);
 

@@ -49,6 +49,13 @@ typedef struct LoggedColumn {
     size_t label_count;
 } LoggedColumn;
 
+/* The stored form of a value that is not NULL, from the front of a row. */
+static inline Bytes logged_value_take(const LoggedColumn *column, Cursor *row)
+{
+    return cursor_take(row, column->prefix_size ? cursor_number(row, column->prefix_size)
+                                                : column->size);
+}
+
 typedef struct TableMap {
     LoggedColumn *columns;
     size_t column_count;

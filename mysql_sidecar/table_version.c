@@ -154,9 +154,7 @@ void table_version_read(TableVersion *version, const Image *image, Cursor *rows,
         bool is_present = bit_is_set(image->present, i);
         Bytes stored = {NULL, 0};
         if (is_present && !bit_is_set(nulls, present_index++))
-            stored =
-                cursor_take(rows, column->prefix_size ? cursor_number(rows, column->prefix_size)
-                                                      : column->size);
+            stored = logged_value_take(column, rows);
         if (rows->failed)
             return;
         if (!image->is_after)

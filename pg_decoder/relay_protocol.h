@@ -19,6 +19,14 @@ enum { RELAY_PROTOCOL_VERSION = 3 };
  * records are left out. All changes count, so the number holds under another config. */
 #define PLUGIN_OPTION_UNFINISHED "unfinished"
 
+/* The last change that Debezium delivered: its transaction's id, its position, and how many changes
+ * with that position came up to it, in decimal. The records of that transaction so far are left
+ * out. */
+#define PLUGIN_OPTION_ADOPTED "adopted"
+
+/* Asks for each finding of core/survey.h, as a notice of the level INFO. */
+#define PLUGIN_OPTION_SURVEY "survey"
+
 /* A setting of the session, not an option, since the server logs the options with any error: the
  * salts of the hashing masks in their order, as a list in hex. */
 #define SETTING_SALTS "rowcast.salts"

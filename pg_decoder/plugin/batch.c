@@ -74,6 +74,31 @@ static ByteBuffer *open_message(Batch *batch)
     return &batch->pending;
 }
 
+void batch_meet_change(Batch *batch, TransactionId xid, XLogRecPtr position)
+{
+    const PluginOptions *options = batch->options;
+    if (xid != options->adopted_xid || position > options->adopted_position)
+        batch->adopted = ADOPTED_NONE;
+    else if (position < options->adopted_position ||
+             ++batch->count_at_adopted_position < options->adopted_count)
+        batch->adopted = ADOPTED_ALL;
+    else
+        batch->adopted = batch->count_at_adopted_position == options->adopted_count ? ADOPTED_FIRST
+                                                                                    : ADOPTED_NONE;
+}
+
+static bool is_adopted(const Batch *batch)
+{
+    if (batch->adopted != ADOPTED_FIRST)
+        return batch->adopted == ADOPTED_ALL;
+    int record_count = 0;
+    Bytes rest = {batch->pending.data + batch->change_start,
+                  batch->pending.length - batch->change_start};
+    for (Frame frame; frame_take(&rest, &frame);)
+        record_count += frame.kind == FRAME_RECORD;
+    return record_count <= 1;
+}
+
 ByteBuffer *batch_open(Batch *batch)
 {
     if (!batch->options->as_lines)
@@ -88,8 +113,9 @@ void batch_close(Batch *batch)
     size_t added = pending->length - batch->change_start;
     batch->transaction_has_output = batch->transaction_has_output || added > 0;
     if (!batch->options->as_lines) {
-        if (batch->transaction_end == batch->options->unfinished_commit &&
-            batch->change_count < batch->options->delivered_changes)
+        if ((batch->transaction_end == batch->options->unfinished_commit &&
+             batch->change_count < batch->options->delivered_changes) ||
+            is_adopted(batch))
             frames_keep_routes(pending, batch->change_start);
         return;
     }

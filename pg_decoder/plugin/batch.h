@@ -9,6 +9,10 @@
 #include "core/buffer.h"
 #include "plugin_options.h"
 
+/* What Debezium has delivered of a change. All records of one have the same offset, so of its last
+ * change only the first is certain. */
+typedef enum Adopted { ADOPTED_NONE, ADOPTED_FIRST, ADOPTED_ALL } Adopted;
+
 typedef struct Batch {
     LogicalDecodingContext *decoding;
     const PluginOptions *options;
@@ -16,9 +20,14 @@ typedef struct Batch {
     size_t change_start;
     XLogRecPtr transaction_end;
     uint64 change_count; /* in the transaction */
+    Adopted adopted;     /* of the change at hand */
+    uint64 count_at_adopted_position;
     bool greeted;
     bool transaction_has_output;
 } Batch;
+
+/* Call before each change of a transaction that is published. */
+void batch_meet_change(Batch *batch, TransactionId xid, XLogRecPtr position);
 
 /* The buffer to append one change's records to. */
 ByteBuffer *batch_open(Batch *batch);

@@ -24,6 +24,14 @@ static void take_unfinished(const char *value, PluginOptions *parsed)
     parsed->delivered_changes = strtoull(rest, NULL, 10);
 }
 
+static void take_adopted(const char *value, PluginOptions *parsed)
+{
+    char *rest;
+    parsed->adopted_xid = (TransactionId)strtoull(value, &rest, 10);
+    parsed->adopted_position = strtoull(rest, &rest, 10);
+    parsed->adopted_count = strtoull(rest, NULL, 10);
+}
+
 static void take_salts(MaskRules *masks, Arena *arena, Error *error)
 {
     const char *setting = GetConfigOption(SETTING_SALTS, true, false);
@@ -68,6 +76,10 @@ void plugin_options_parse(List *definitions, PluginOptions *parsed, Arena *arena
             parsed->last_commit = strtoull(value, NULL, 10);
         else if (strcmp(name, PLUGIN_OPTION_UNFINISHED) == 0)
             take_unfinished(value, parsed);
+        else if (strcmp(name, PLUGIN_OPTION_ADOPTED) == 0)
+            take_adopted(value, parsed);
+        else if (strcmp(name, PLUGIN_OPTION_SURVEY) == 0)
+            parsed->wants_survey = true;
         else
             properties_add(arena, &properties, (Property){name, value, 0});
     }

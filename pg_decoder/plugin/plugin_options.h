@@ -14,6 +14,10 @@ typedef struct PluginOptions {
     XLogRecPtr last_commit;
     XLogRecPtr unfinished_commit;
     uint64 delivered_changes; /* of that transaction */
+    TransactionId adopted_xid;
+    XLogRecPtr adopted_position;
+    uint64 adopted_count;
+    bool wants_survey;
 } PluginOptions;
 
 /* They come from any role with REPLICATION, so they name no files and expand no variables. */

@@ -4,7 +4,10 @@
 
 #include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/relation.h"
 #include "access/table.h"
+#include "commands/dbcommands.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/lsyscache.h"
@@ -13,7 +16,10 @@
 #include "capture.h"
 #include "compat.h"
 #include "core/column_rules.h"
+#include "core/survey.h"
 #include "host.h"
+#include "source_block.h"
+#include "source_table.h"
 #include "table_key.h"
 
 /* Only the names of the columns, and the key. */
@@ -61,10 +67,34 @@ static void check_table(const Options *options, Form_pg_class relation, Error *e
                                    host_name(NameStr(relation->relname), &arena)));
 }
 
-void preflight_check_tables(const Options *options)
+static void survey_relation(const Options *options, Form_pg_class listed, Error *error)
 {
-    if (options->processing_failure_mode != FAILURE_FAIL)
+    Arena arena = {.allocator = host_allocator(CurrentMemoryContext)};
+    Capture capture = listed->relkind == RELKIND_RELATION ? capture_decide(options, listed, &arena)
+                                                          : (Capture){0};
+    Relation relation =
+        capture.is_captured ? try_relation_open(listed->oid, AccessShareLock) : NULL;
+    if (!relation)
         return;
+    SourceTable source = {.table.database = host_name(get_database_name(MyDatabaseId), &arena)};
+    source_table_describe(&source, options, &capture, relation, &arena);
+    relation_close(relation, AccessShareLock);
+
+    Survey survey = {.arena = &arena};
+    Planner planner = planner_new(options, &POSTGRESQL_CONNECTOR, "");
+    Error misfit;
+    TablePlan *plan = plan_new(&arena, &planner, &source.table, &misfit);
+    if (plan)
+        survey_table(&survey, plan);
+    else
+        survey_add(&survey, FINDING_MISFIT, misfit.message);
+    for (size_t i = 0; i < survey.count; i++)
+        ereport(INFO, (errmsg_internal("%s", host_in_server_encoding(survey.findings[i]))));
+}
+
+static void visit_tables(const Options *options,
+                         void (*visit)(const Options *, Form_pg_class, Error *))
+{
     Error error = {0};
     MemoryContext per_table =
         AllocSetContextCreate(CurrentMemoryContext, "rowcast check", ALLOCSET_DEFAULT_SIZES);
@@ -72,7 +102,7 @@ void preflight_check_tables(const Options *options)
     SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, NULL, 0, NULL);
     for (HeapTuple tuple; HeapTupleIsValid(tuple = systable_getnext(scan));) {
         MemoryContext outer = MemoryContextSwitchTo(per_table);
-        check_table(options, (Form_pg_class)GETSTRUCT(tuple), &error);
+        visit(options, (Form_pg_class)GETSTRUCT(tuple), &error);
         MemoryContextSwitchTo(outer);
         MemoryContextReset(per_table);
     }
@@ -81,4 +111,15 @@ void preflight_check_tables(const Options *options)
     MemoryContextDelete(per_table);
     if (error.kind != ERROR_NONE)
         host_raise(&error);
+}
+
+void preflight_check_tables(const Options *options)
+{
+    if (options->processing_failure_mode == FAILURE_FAIL)
+        visit_tables(options, check_table);
+}
+
+void preflight_survey_tables(const Options *options)
+{
+    visit_tables(options, survey_relation);
 }

@@ -27,6 +27,8 @@ Session *session_new(LogicalDecodingContext *decoding)
     const Options *options = &session->options.options;
     if (session->options.for_relay)
         preflight_check_tables(options);
+    if (session->options.wants_survey)
+        preflight_survey_tables(options);
     encoder_init(&session->encoder, allocator,
                  planner_new(options, &POSTGRESQL_CONNECTOR, host_new_run_id(&session->arena)),
                  session->options.as_lines, host_warn);
@@ -77,6 +79,7 @@ static void put_bound(Session *session, void (*put)(Notices *, Bytes, ByteBuffer
 
 void session_commit(Session *session, XLogRecPtr end)
 {
+    session->batch.adopted = ADOPTED_NONE;
     put_bound(session, notices_put_end, end);
     batch_commit(&session->batch, end);
     if (session->is_published)
@@ -85,6 +88,8 @@ void session_commit(Session *session, XLogRecPtr end)
 
 void session_publish(Session *session, XLogRecPtr position)
 {
+    batch_meet_change(&session->batch, (TransactionId)session->source.cells[SOURCE_XID].integer,
+                      position);
     if (session->is_published)
         return;
     session->is_published = true;

@@ -1,7 +1,7 @@
 #include "runtime/command_line.h"
+#include "slot_steward.h"
+#include "wal_position.h"
 #include "wal_source.h"
-
-enum { SLOT_NAME_LENGTH_MAX = 63 };
 
 static void check_options(const Options *options, Error *error)
 {
@@ -18,6 +18,6 @@ int main(int argc, char **argv)
 {
     static const SourceKind postgresql = {"rowcast-pg",     "PostgreSQL",      SCOPE_POSTGRESQL,
                                           check_options,    wal_source_create, &WAL_LINK,
-                                          &WAL_SNAPSHOTTER, &WAL_CHUNKER};
+                                          &WAL_SNAPSHOTTER, &WAL_CHUNKER,      &SLOT_STEWARD};
     return command_line_main(&postgresql, argc, argv);
 }

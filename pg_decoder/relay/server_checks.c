@@ -26,7 +26,7 @@ static int64_t integer_at(const PGresult *result, int column)
     return strtoll(PQgetvalue(result, 0, column), NULL, 10);
 }
 
-static bool identify(PGconn *connection, ServerState *state, Error *error)
+bool server_identify(PGconn *connection, ServerState *state, Error *error)
 {
     PGresult *result =
         connection_query(connection, "identify the server", "IDENTIFY_SYSTEM", error);
@@ -217,7 +217,7 @@ static bool may_use_slot(PGconn *connection, const PGresult *slot, const Options
            (stored->system_id == state->system_id && is_true(slot, SLOT_IS_OURS)) ||
            FAIL(error, ERROR_PERMANENT,
                 "The slot \"%s\" exists, but this destination has no record of it, so it may be "
-                "another reader's, and taking over a slot is not supported yet. Choose another "
+                "another reader's. Take it over with adopt, or choose another "
                 "slot.name, or if nothing needs it run SELECT pg_drop_replication_slot('%s');",
                 name, name);
 }
@@ -342,11 +342,12 @@ bool server_check(PGconn *connection, const Options *options, const WalPosition 
                   ServerState *state, Error *error)
 {
     *state = (ServerState){.resume = stored->lsn};
-    return identify(connection, state, error) &&
-           (options->snapshot.streams ? check_settings(connection, state, error) &&
-                                            check_slot(connection, options, stored, state, error)
-                                      : !stored->lsn || check_history(connection, options, stored,
-                                                                      state, &(Lsn){0}, error)) &&
+    return server_identify(connection, state, error) &&
+           (options->snapshot.streams && !options->database.only_looks
+                ? check_settings(connection, state, error) &&
+                      check_slot(connection, options, stored, state, error)
+                : !stored->lsn ||
+                      check_history(connection, options, stored, state, &(Lsn){0}, error)) &&
            server_check_publication(connection, options, stored, state, error);
 }
 
@@ -367,7 +368,7 @@ bool server_find_end(PGconn *connection, Lsn *end, Error *error)
     Lsn inserted = lsn_parse(PQgetvalue(result, 0, 0));
     int64_t deadline = clock_millis() + 3 * integer_at(result, 1) + POLL_MILLIS;
     PQclear(result);
-    for (ServerState state; identify(connection, &state, error); sleep_millis(POLL_MILLIS)) {
+    for (ServerState state; server_identify(connection, &state, error); sleep_millis(POLL_MILLIS)) {
         *end = state.flushed;
         if (*end >= inserted || clock_millis() > deadline)
             return true;

@@ -18,6 +18,9 @@ typedef struct ServerState {
     bool follows_publication;
 } ServerState;
 
+/* Sets only which server it is, and how far its log goes. */
+bool server_identify(PGconn *connection, ServerState *state, Error *error);
+
 /* `stored` has no system id on a first run. */
 bool server_check(PGconn *connection, const Options *options, const WalPosition *stored,
                   ServerState *state, Error *error);

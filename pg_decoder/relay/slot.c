@@ -13,9 +13,12 @@ enum { COMMAND_SIZE = 160 };
 /* The two numbers that name the connector's advisory locks. */
 static const char *lock_key(Arena *arena, const Options *options)
 {
+    const DatabaseOptions *database = &options->database;
     return arena_format(arena, "%" PRIu32 ", %" PRIu32,
                         checksum_of(bytes_of_text(options->name)) & INT32_MAX,
-                        checksum_of(bytes_of_text(options->database.slot_name)) & INT32_MAX);
+                        checksum_of(bytes_of_text(database->original_slot ? database->original_slot
+                                                                          : database->slot_name)) &
+                            INT32_MAX);
 }
 
 /* As one number, the key names another lock than the connector's own. */
@@ -84,8 +87,8 @@ bool slot_create(PGconn *connection, const DatabaseOptions *options, Lsn *start,
     bool with_failover =
         options->failover_slot && PQserverVersion(connection) >= FIRST_WITH_FAILOVER_SLOTS;
     char command[COMMAND_SIZE];
-    snprintf(command, sizeof command, "CREATE_REPLICATION_SLOT \"%s\" LOGICAL " PLUGIN_NAME " %s",
-             name, forms[with_failover][snapshot != NULL]);
+    snprintf(command, sizeof command, "CREATE_REPLICATION_SLOT \"%s\"%s LOGICAL " PLUGIN_NAME " %s",
+             name, options->only_looks ? " TEMPORARY" : "", forms[with_failover][snapshot != NULL]);
     log_line("creating the slot %s, which waits for open transactions to end", name);
     PGresult *result = PQexec(connection, command);
     bool created = PQresultStatus(result) == PGRES_TUPLES_OK;
@@ -126,7 +129,7 @@ const char *slot_plugin_config(Arena *arena, const Options *options, const WalPo
 }
 
 /* The server shows this command in pg_stat_activity, so it holds only what shapes the output. */
-static void put_start_command(ByteBuffer *command, const Options *options,
+static void put_start_options(ByteBuffer *command, const Options *options,
                               const WalPosition *position)
 {
     Arena arena = {.allocator = HEAP};
@@ -144,15 +147,20 @@ static void put_start_command(ByteBuffer *command, const Options *options,
             buffer_put_byte(command, '\'');
         buffer_put_byte(command, config.data[i]);
     }
-    buffer_put_text(command, "')");
+    buffer_put_byte(command, '\'');
+    if (position->adopted.xid)
+        buffer_format(command,
+                      ", \"" PLUGIN_OPTION_ADOPTED "\" '%" PRIu32 " %" PRIu64 " %" PRIu64 "'",
+                      position->adopted.xid, position->adopted.lsn, position->adopted.count);
     arena_free(&arena);
 }
 
-bool slot_start_streaming(PGconn *connection, const Options *options, const WalPosition *position,
-                          Error *error)
+static bool start(PGconn *connection, const Options *options, const WalPosition *position,
+                  const char *more_options, Error *error)
 {
     ByteBuffer command = {.allocator = HEAP};
-    put_start_command(&command, options, position);
+    put_start_options(&command, options, position);
+    buffer_format(&command, "%s)", more_options);
     PGresult *result = PQexec(connection, buffer_text(&command));
     bool started = PQresultStatus(result) == PGRES_COPY_BOTH;
     if (!started)
@@ -162,4 +170,16 @@ bool slot_start_streaming(PGconn *connection, const Options *options, const WalP
     PQclear(result);
     buffer_free(&command);
     return started;
+}
+
+bool slot_start_streaming(PGconn *connection, const Options *options, const WalPosition *position,
+                          Error *error)
+{
+    return start(connection, options, position, "", error);
+}
+
+bool slot_survey(PGconn *connection, const Options *options, const WalPosition *position,
+                 Error *error)
+{
+    return start(connection, options, position, ", \"" PLUGIN_OPTION_SURVEY "\" 'on'", error);
 }

@@ -26,6 +26,10 @@ bool slot_drop(PGconn *connection, const char *name, Error *error);
 bool slot_start_streaming(PGconn *connection, const Options *options, const WalPosition *position,
                           Error *error);
 
+/* The same, after the findings of core/survey.h have come as notices. */
+bool slot_survey(PGconn *connection, const Options *options, const WalPosition *position,
+                 Error *error);
+
 /* Tries for the lock that only one instance of this connector can have. */
 Claim slot_claim(PGconn *connection, const Options *options, Error *error);
 

@@ -36,7 +36,8 @@ bool snapshot_readers_connect(Round *round, const Options *options, const char *
         if (!slot_mark_reader(connection, round->options, error))
             return false;
     }
-    return extension_ensure(((Reader *)round->readers[0])->connection, EXTENSION_FOR_SNAPSHOTS,
+    return round->options->database.only_looks ||
+           extension_ensure(((Reader *)round->readers[0])->connection, EXTENSION_FOR_SNAPSHOTS,
                             error);
 }
 
@@ -51,12 +52,15 @@ static bool begin(PGconn *connection, Round *round, const char *snapshot, Error 
                                            "off; SET lock_timeout = %" PRId64,
                                            timeout > 0 ? timeout : 1),
                               error) &&
-           connection_execute(connection, task, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-                              error) &&
+           connection_execute(connection, task, "BEGIN ISOLATION LEVEL REPEATABLE READ", error) &&
            (!snapshot ||
             connection_execute(
                 connection, task,
-                arena_format(&round->arena, "SET TRANSACTION SNAPSHOT '%s'", snapshot), error));
+                arena_format(&round->arena, "SET TRANSACTION SNAPSHOT '%s'", snapshot), error)) &&
+           /* The transaction never commits, so a look leaves no extension behind. */
+           (!round->options->database.only_looks ||
+            extension_ensure(connection, EXTENSION_FOR_SNAPSHOTS, error)) &&
+           connection_execute(connection, task, "SET TRANSACTION READ ONLY", error);
 }
 
 static const char *export_snapshot(PGconn *connection, Arena *arena, Error *error)

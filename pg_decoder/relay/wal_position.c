@@ -63,6 +63,13 @@ json_object *wal_position_to_json(const WalPosition *position, const char *datab
         json_object_object_add(json, "standby", json_object_new_boolean(true));
     if (position->follows_publication)
         json_object_object_add(json, "follows_publication", json_object_new_boolean(true));
+    if (position->adopted.xid) {
+        json_object *adopted = json_object_new_object();
+        json_object_object_add(adopted, "xid", json_object_new_int64(position->adopted.xid));
+        add_lsn(adopted, "lsn", position->adopted.lsn);
+        json_object_object_add(adopted, "count", json_object_new_uint64(position->adopted.count));
+        json_object_object_add(json, "adopted", adopted);
+    }
     return json;
 }
 
@@ -83,6 +90,11 @@ bool wal_position_from_json(json_object *json, const char *database, const char 
         .quiet_since = lsn_parse(json_member_text(json, "quiet_since")),
         .is_from_standby = json_object_get_boolean(json_object_object_get(json, "standby")) != 0,
     };
+    json_object *adopted = json_object_object_get(json, "adopted");
+    position->adopted =
+        (AdoptedChange){(uint32_t)strtoul(json_member_text(adopted, "xid"), NULL, 10),
+                        lsn_parse(json_member_text(adopted, "lsn")),
+                        strtoull(json_member_text(adopted, "count"), NULL, 10)};
     json_object *lsn;
     if (!position->system_id || !position->timeline ||
         !json_object_object_get_ex(json, "lsn", &lsn) || (lsn && !position->lsn))

@@ -23,6 +23,18 @@ typedef struct WalAnchor {
 /* From its bytes in the log. */
 uint32_t wal_anchor_checksum(const char *bytes);
 
+enum { SLOT_NAME_LENGTH_MAX = 63 };
+
+/* The member of a position that names the slot of which its own is a copy. */
+#define POSITION_ORIGINAL_SLOT "original_slot"
+
+/* The last change that Debezium delivered, of a transaction that commits after the position. */
+typedef struct AdoptedChange {
+    uint32_t xid; /* 0 if there is none */
+    Lsn lsn;
+    uint64_t count; /* of the changes with that position, up to this one */
+} AdoptedChange;
+
 typedef struct WalPosition {
     uint64_t system_id;
     uint32_t timeline;
@@ -35,6 +47,7 @@ typedef struct WalPosition {
     WalAnchor anchor;           /* in the last commit of which anything was delivered, or all 0 */
     Lsn quiet_since;      /* unless it is 0, there was nothing to deliver from here to `lsn` */
     bool is_from_standby; /* whose stream passes to later timelines without a sign */
+    AdoptedChange adopted;
 } WalPosition;
 
 /* The end of all that a server must have to go on from the position. */

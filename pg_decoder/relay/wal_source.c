@@ -9,6 +9,7 @@
 #include "runtime/system.h"
 #include "server_checks.h"
 #include "slot.h"
+#include "slot_copy.h"
 #include "snapshot_reader.h"
 #include "tables.h"
 
@@ -32,6 +33,7 @@ typedef struct WalSource {
     const Options *options;
     const Options *configured;
     Options pinned; /* so that all connections go to the server of the first */
+    SlotName copy;  /* that is read in place of the config's slot, if any */
     bool until_caught_up;
     Lsn end;               /* to catch up with */
     uint32_t end_timeline; /* another may never reach it */
@@ -120,11 +122,54 @@ static bool check_sent(WalSource *wal, json_object *json, Error *error)
             server_check_sent(wal->connection, wal->options, &sent, &wal->server, error));
 }
 
+static void read_from(WalSource *wal, SlotName copy)
+{
+    wal->copy = copy;
+    wal->pinned.database.slot_name = wal->copy.text;
+    wal->pinned.database.original_slot = wal->configured->database.slot_name;
+}
+
+/* After `adopt`, the config still names the original. */
+static void choose_slot(WalSource *wal, json_object *stored)
+{
+    const char *configured = wal->configured->database.slot_name;
+    wal->pinned.database.slot_name = configured;
+    wal->pinned.database.original_slot = NULL;
+    wal->copy = (SlotName){""};
+    if (strcmp(json_member_text(stored, POSITION_ORIGINAL_SLOT), configured) == 0)
+        read_from(wal, slot_name_of_copy(configured));
+}
+
+/* A look reads a temporary copy, which may be past the position since a run goes on meanwhile. With
+ * no position, it shows what `adopt` would take over. */
+static bool copy_to_look(WalSource *wal, Error *error)
+{
+    const Options *options = wal->options;
+    const char *name = options->database.slot_name;
+    SlotName copy = slot_name_for_looking(wal->connection);
+    SlotFacts slot;
+    if (!slot_find(wal->connection, name, &slot, error))
+        return false;
+    wal->server.slot_exists = slot.is_here && !slot.is_lost;
+    if (!wal->server.slot_exists && wal->position.lsn && !options->snapshot.heals_gaps &&
+        !options->database.drop_slot_on_stop)
+        return FAIL(error, ERROR_PERMANENT,
+                    "The slot \"%s\" is gone or invalid, and with it the coming changes.", name);
+    if (wal->server.slot_exists && !(slot_copy(wal->connection, name, copy.text, true, error) &&
+                                     slot_find(wal->connection, copy.text, &slot, error)))
+        return false;
+    if (wal->server.slot_exists && slot.confirmed > wal->position.lsn)
+        wal->position.lsn = slot.confirmed;
+    read_from(wal, copy);
+    return true;
+}
+
 static bool connect_source(Source *source, json_object *stored, Error *error)
 {
     WalSource *wal = (WalSource *)source;
     const DatabaseOptions *options = &wal->options->database;
     wal->position = (WalPosition){0};
+    choose_slot(wal, stored);
     if ((stored && !wal_position_from_json(stored, options->dbname, options->slot_name,
                                            &wal->position, error)) ||
         !ensure_connection(wal, error) ||
@@ -140,6 +185,8 @@ static bool connect_source(Source *source, json_object *stored, Error *error)
         return false;
     wal->took_census = true;
     wal->position.lsn = wal->server.resume;
+    if (options->only_looks && wal->options->snapshot.streams && !copy_to_look(wal, error))
+        return false;
     if (wal->position.lsn && wal->options->snapshot.streams &&
         (!wal->server.slot_exists || wal->server.slot_is_lost)) {
         log_line("The changes since " LSN_FORMAT " went with the slot, so a new one is made.",
@@ -384,6 +431,7 @@ static void accept_message(Source *source)
     if (wal->message_commit > position->lsn) {
         position->lsn = position->last_commit = wal->message_commit;
         position->quiet_since = 0;
+        position->adopted = (AdoptedChange){0};
     } else if (wal->transaction_end > position->unfinished_commit ||
                (wal->transaction_end == position->unfinished_commit &&
                 wal->change_count > position->delivered_changes)) {
@@ -395,8 +443,12 @@ static void accept_message(Source *source)
 static json_object *current_position(Source *source)
 {
     WalSource *wal = (WalSource *)source;
-    return wal_position_to_json(&wal->position, wal->options->database.dbname,
-                                wal->disowns_slot ? "" : wal->options->database.slot_name);
+    const DatabaseOptions *options = &wal->options->database;
+    json_object *position = wal_position_to_json(&wal->position, options->dbname,
+                                                 wal->disowns_slot ? "" : options->slot_name);
+    if (options->original_slot)
+        json_set_text(position, POSITION_ORIGINAL_SLOT, options->original_slot);
+    return position;
 }
 
 static void confirm(Source *source, json_object *position)
@@ -486,11 +538,13 @@ static bool execute(Source *source, const char *statement, Error *error)
 
 static bool finish(Source *source, Error *error)
 {
-    const Options *options = ((WalSource *)source)->options;
+    const WalSource *wal = (WalSource *)source;
+    const Options *options = wal->options;
+    const char *slot = *wal->copy.text ? wal->copy.text : options->database.slot_name;
     if (!options->database.drop_slot_on_stop)
         return true;
     PGconn *connection = connection_open(options, error);
-    bool dropped = connection && slot_drop(connection, options->database.slot_name, error);
+    bool dropped = connection && slot_drop(connection, slot, error);
     PQfinish(connection);
     return dropped;
 }

@@ -42,6 +42,7 @@ class Connect(Server):
         super().__init__()
         self.url = f"http://{self.host}:{self.port}"
         self.offsets_topic = f"connect-{self.port}-offsets"
+        self.status_topic = f"connect-{self.port}-status"
         self._kafka = kafka
         self._settings = settings or {}
         self._jvm_options = jvm_options
@@ -56,13 +57,17 @@ class Connect(Server):
         except urllib.error.HTTPError as error:
             raise ConnectError(f"{method} {path}: {error.read().decode()}", error.code) from None
 
-    @contextlib.contextmanager
-    def connector(self, config: Properties) -> Iterator["Connector"]:
-        """Run the connector that config names for the length of a `with` block."""
+    def start_connector(self, config: Properties) -> "Connector":
         if config.get("database.user") == "rowcast":
             raise ValueError("Debezium needs more rights: give it debezium_config()")
         connector = Connector(self, str(config["name"]))
         self._change("PUT", f"{connector.path}/config", as_strings(config))
+        return connector
+
+    @contextlib.contextmanager
+    def connector(self, config: Properties) -> Iterator["Connector"]:
+        """Run the connector that config names for the length of a `with` block."""
+        connector = self.start_connector(config)
         try:
             yield connector
         finally:
@@ -96,7 +101,7 @@ class Connect(Server):
                 "offset.storage.topic": self.offsets_topic,
                 "offset.storage.partitions": 1,
                 "offset.storage.replication.factor": 1,
-                "status.storage.topic": f"{group}-status",
+                "status.storage.topic": self.status_topic,
                 "status.storage.partitions": 1,
                 "status.storage.replication.factor": 1,
                 # Tests learn from the stored offset that a connector has caught up.

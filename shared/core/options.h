@@ -124,6 +124,8 @@ typedef struct DatabaseOptions {
     const char *application_name;
     /* No property: a command that reads beside a run, and must leave nothing on the server. */
     bool only_looks;
+    /* No property either: the config's slot, where `slot_name` has become that of a copy. */
+    const char *original_slot;
 } DatabaseOptions;
 
 typedef struct KafkaOptions {

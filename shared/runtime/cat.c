@@ -5,10 +5,6 @@
 #include "runtime/printer.h"
 #include "runtime/system.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 static bool print_messages(Printer *printer, MessageReader *reader, Error *error)
 {
     Bytes message;
@@ -24,19 +20,12 @@ static bool print_messages(Printer *printer, MessageReader *reader, Error *error
 
 static bool print_file(Printer *printer, const char *path, Error *error)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    MessageReader reader = {
-        .descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
-        .name = is_stdin ? "Standard input" : path,
-        .buffer.allocator = HEAP,
-    };
-    if (reader.descriptor < 0)
-        return FAIL(error, ERROR_CONFIG, "Cannot read %s: %s.", path, strerror(errno));
+    MessageReader reader;
+    if (!message_reader_open(&reader, path, error))
+        return false;
     bool done = container_comes_next(&reader) ? container_print_all(&reader, printer, error)
                                               : print_messages(printer, &reader, error);
-    buffer_free(&reader.buffer);
-    if (!is_stdin)
-        close(reader.descriptor);
+    message_reader_close(&reader);
     return done;
 }
 

@@ -1,11 +1,15 @@
 #include "runtime/command_line.h"
 
 #include "core/version.h"
+#include "runtime/adopt_command.h"
 #include "runtime/cat.h"
 #include "runtime/config.h"
 #include "runtime/destination.h"
+#include "runtime/drop_command.h"
 #include "runtime/help.h"
+#include "runtime/load_command.h"
 #include "runtime/on_demand.h"
+#include "runtime/peek_command.h"
 #include "runtime/postman.h"
 #include "runtime/run.h"
 #include "runtime/snapshot_command.h"
@@ -14,6 +18,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { EXIT_DONE = 0, EXIT_OTHER = 1, EXIT_CONFIG = 2, EXIT_PERMANENT = 3 };
 
@@ -28,6 +33,10 @@ typedef struct Invocation {
     bool until_caught_up;
     bool readable;
     bool stops;
+    bool is_confirmed;
+    bool has_format;
+    AdoptRequest adoption;
+    PeekRequest peek;
     bool wants_help;
 } Invocation;
 
@@ -45,6 +54,11 @@ static const struct option FLAGS[] = {
     {"until-caught-up", no_argument, NULL, 'u'},
     {"readable", no_argument, NULL, 'r'},
     {"stop", no_argument, NULL, 'x'},
+    {"dry-run", no_argument, NULL, 'd'},
+    {"at", required_argument, NULL, 'a'},
+    {"limit", required_argument, NULL, 'l'},
+    {"follow", no_argument, NULL, 'F'},
+    {"yes", no_argument, NULL, 'y'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -76,16 +90,76 @@ static bool execute_snapshot(Invocation *invocation, Error *error)
                             invocation->operands + 1, invocation->operand_count - 1, error);
 }
 
-static bool execute_run(Invocation *invocation, Error *error)
+/* For a command with a destination, whose operands are described by `usage`. */
+static bool prepare(Invocation *invocation, size_t operand_count, const char *usage,
+                    Options *options, Error *error)
+{
+    if (invocation->operand_count != operand_count)
+        return FAIL(error, ERROR_CONFIG, "%s", usage);
+    if (!load_options(invocation, options, error))
+        return false;
+    destination_check(&invocation->arena, options, error);
+    return error->kind == ERROR_NONE;
+}
+
+static bool execute_adopt(Invocation *invocation, Error *error)
+{
+    Options options;
+    if (invocation->operand_count != 1)
+        return FAIL(error, ERROR_CONFIG, "adopt takes one config file.");
+    if (!load_options(invocation, &options, error))
+        return false;
+    /* Beside --output, the brokers only have Debezium's offset. */
+    invocation->adoption.brokers = options.kafka.bootstrap_servers;
+    if (options.output)
+        options.kafka.bootstrap_servers = NULL;
+    destination_check(&invocation->arena, &options, error);
+    return error->kind == ERROR_NONE &&
+           adopt_command(&invocation->arena, &options, invocation->kind, &invocation->adoption,
+                         error);
+}
+
+static bool execute_drop(Invocation *invocation, Error *error)
+{
+    Options options;
+    return prepare(invocation, 1, "drop takes one config file.", &options, error) &&
+           drop_command(&invocation->arena, &options, invocation->kind, invocation->is_confirmed,
+                        error);
+}
+
+static bool execute_load(Invocation *invocation, Error *error)
+{
+    Options options;
+    return prepare(invocation, 2, "load takes a config file, and then a file of frames or -.",
+                   &options, error) &&
+           load_command(&invocation->arena, &options, invocation->kind, invocation->operands[1],
+                        error);
+}
+
+/* With no destination, the position is looked for where that of standard output would be. */
+static bool execute_peek(Invocation *invocation, Error *error)
 {
     Arena *arena = &invocation->arena;
     if (invocation->operand_count != 1)
-        return FAIL(error, ERROR_CONFIG, "run takes one config file.");
+        return FAIL(error, ERROR_CONFIG, "peek takes one config file.");
     Options options;
-    if (!load_options(invocation, &options, error))
+    if (!load_options(invocation, &options, error) || error->kind != ERROR_NONE)
         return false;
-    destination_check(arena, &options, error);
-    if (error->kind != ERROR_NONE)
+    if (!invocation->has_format) {
+        peek_add_properties(arena, &options, RANK_FLAG + 1, &invocation->properties);
+        options_parse(arena, &invocation->properties, invocation->kind->scope, &options, error);
+    }
+    options.output =
+        invocation->output || options.kafka.bootstrap_servers ? invocation->output : "-";
+    return error->kind == ERROR_NONE &&
+           peek_command(arena, &options, invocation->kind, &invocation->peek, error);
+}
+
+static bool execute_run(Invocation *invocation, Error *error)
+{
+    Arena *arena = &invocation->arena;
+    Options options;
+    if (!prepare(invocation, 1, "run takes one config file.", &options, error))
         return false;
     for (size_t i = 0; i < options.ignored.count; i++)
         log_line("%s has no meaning here: %s.", options.ignored.items[i].name,
@@ -134,19 +208,26 @@ static bool execute_version(Invocation *invocation, Error *error)
 }
 
 static const Command COMMANDS[] = {
-    {"run", "ofwsuh", execute_run}, {"cat", "rh", execute_cat},
-    {"help", "h", execute_help},    {"--help", "", execute_help},
-    {"-h", "", execute_help},       {"--version", "", execute_version},
-    {"peek", NULL, NULL},           {"check", NULL, NULL},
-    {"status", NULL, NULL},         {"snapshot", "ofwsxh", execute_snapshot},
-    {"adopt", NULL, NULL},          {"drop", NULL, NULL},
-    {"load", NULL, NULL},
+    {"run", "ofwsuh", execute_run},
+    {"cat", "rh", execute_cat},
+    {"help", "h", execute_help},
+    {"--help", "", execute_help},
+    {"-h", "", execute_help},
+    {"--version", "", execute_version},
+    {"peek", "ofwslFh", execute_peek},
+    {"check", NULL, NULL},
+    {"status", NULL, NULL},
+    {"snapshot", "ofwsxh", execute_snapshot},
+    {"adopt", "ofwsdah", execute_adopt},
+    {"drop", "ofwsyh", execute_drop},
+    {"load", "ofwsh", execute_load},
 };
 
 static bool take_flag(Invocation *invocation, int letter, Error *error)
 {
     Arena *arena = &invocation->arena;
     const char *equals;
+    char *end;
     switch (letter) {
     case 'o':
         invocation->output = optarg;
@@ -155,6 +236,7 @@ static bool take_flag(Invocation *invocation, int letter, Error *error)
         invocation->worker = optarg;
         break;
     case 'f':
+        invocation->has_format = true;
         properties_add(arena, &invocation->properties, (Property){"format", optarg, RANK_FLAG + 1});
         break;
     case 's':
@@ -166,6 +248,22 @@ static bool take_flag(Invocation *invocation, int letter, Error *error)
         break;
     case 'u':
         invocation->until_caught_up = true;
+        break;
+    case 'd':
+        invocation->adoption.is_dry_run = true;
+        break;
+    case 'a':
+        invocation->adoption.at = text_trimmed(arena, bytes_of_text(optarg));
+        return *invocation->adoption.at || FAIL(error, ERROR_CONFIG, "--at needs a position.");
+    case 'l':
+        invocation->peek.limit = strtoll(optarg, &end, 10);
+        return (invocation->peek.limit > 0 && !*end) ||
+               FAIL(error, ERROR_CONFIG, "--limit takes a whole number from 1.");
+    case 'F':
+        invocation->peek.follows = true;
+        break;
+    case 'y':
+        invocation->is_confirmed = true;
         break;
     case 'x':
         invocation->stops = true;
@@ -206,7 +304,7 @@ static bool parse_arguments(Invocation *invocation, const Command *command, int 
 static bool dispatch(Invocation *invocation, int argc, char **argv, Error *error)
 {
     if (argc < 2)
-        return FAIL(error, ERROR_CONFIG, "A command is needed: run, snapshot, cat or help.");
+        return FAIL(error, ERROR_CONFIG, "A command is needed, such as run, peek or help.");
     for (const Command *command = COMMANDS; command < COMMANDS + COUNT_OF(COMMANDS); command++) {
         if (strcmp(argv[1], command->name) != 0)
             continue;
@@ -221,7 +319,7 @@ static bool dispatch(Invocation *invocation, int argc, char **argv, Error *error
 int command_line_main(const SourceKind *kind, int argc, char **argv)
 {
     log_set_program(kind->program);
-    Invocation invocation = {.kind = kind, .arena.allocator = HEAP};
+    Invocation invocation = {.kind = kind, .arena.allocator = HEAP, .peek.limit = INT64_MAX};
     Error error = {0};
     bool done = dispatch(&invocation, argc, argv, &error);
     arena_free(&invocation.arena);

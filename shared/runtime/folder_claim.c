@@ -9,6 +9,7 @@
 #include <libgen.h>
 #include <poll.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,6 +106,16 @@ static bool take_over(Folder *folder, int lock_socket, Error *error)
     return folder_sync_path(parent.text, error);
 }
 
+/* A writer without the connector's lock, as `load` is, must not take the folder from a run. */
+static bool announce(const Folder *folder, bool has_lock, Error *error)
+{
+    return flock(folder->descriptor, (has_lock ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0 || has_lock ||
+           errno != EWOULDBLOCK ||
+           FAIL(error, ERROR_TRANSIENT,
+                "A run or another load is writing to %s. Stop it, or choose another folder.",
+                folder->path);
+}
+
 bool folder_claim(Folder *folder, const char *connector, int lock_socket, Error *error)
 {
     if (!make_with_parents(folder->path, error))
@@ -112,7 +123,8 @@ bool folder_claim(Folder *folder, const char *connector, int lock_socket, Error 
     folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->descriptor < 0)
         return folder_fail(error, "write to", folder->path);
-    if (!check_no_link(path_of("%s/" FOLDER_OWN, folder->path).text, error) ||
+    if (!announce(folder, lock_socket >= 0, error) ||
+        !check_no_link(path_of("%s/" FOLDER_OWN, folder->path).text, error) ||
         !check_no_link(path_of(WORK_PARENT, folder->path).text, error) ||
         !folder_find_work(folder, error))
         return false;

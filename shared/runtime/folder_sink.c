@@ -8,8 +8,10 @@
 #include "runtime/line_writer.h"
 #include "runtime/system.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { AGE_CHECK_MILLIS = 50 };
 
@@ -27,6 +29,8 @@ typedef struct FolderSink {
     FrameWalker walker;
     LineWriter lines;
     const Properties *checkpoint;
+    Arena claim_arena;
+    FolderState claimed; /* a run keeps its loads, and a load its position */
     int64_t age_check_due;
     bool is_writer;    /* claimed, and rid of all that earlier instances left */
     bool has_failed;   /* since the claim */
@@ -106,31 +110,37 @@ static bool check_still_there(FolderSink *out, Error *error)
 static bool claim(Sink *sink, int lock_socket, Error *error)
 {
     FolderSink *out = (FolderSink *)sink;
-    Arena arena = {.allocator = HEAP};
-    FolderState state;
+    FolderState *state = &out->claimed;
+    arena_reset(&out->claim_arena);
     /* A limit on the size of files is then an error like any other. */
     signal(SIGXFSZ, SIG_IGN);
     out->has_failed = false;
     out->is_writer = check_still_there(out, error) &&
                      folder_claim(&out->folder, out->options->name, lock_socket, error) &&
-                     folder_settle(&out->folder, true, &arena, &state, error);
+                     folder_settle(&out->folder, true, &out->claim_arena, state, error);
     if (out->is_writer) {
-        out->spool.last_number = state.last_number;
-        out->has_position = state.position != NULL;
+        out->spool.last_number = state->last_number;
+        out->has_position = state->position != NULL;
     }
-    arena_free(&arena);
     return out->is_writer || cut_off(out, error);
+}
+
+/* NULL for an entry that has a file of its own. */
+static const char **place_in_state(FolderState *state, const char *name)
+{
+    return !*name ? &state->position : strcmp(name, LOAD_ENTRY) == 0 ? &state->loads : NULL;
 }
 
 static bool read_entry(const Folder *folder, Arena *arena, const char *name, Bytes *text,
                        Error *error)
 {
     FolderState state = {0};
-    if (*name)
+    const char **place = place_in_state(&state, name);
+    if (!place)
         return folder_part_read(folder, arena, name, text, error);
     if (!folder_state_read(folder, arena, &state, error))
         return false;
-    *text = state.position ? bytes_of_text(state.position) : (Bytes){NULL, 0};
+    *text = *place ? bytes_of_text(*place) : (Bytes){NULL, 0};
     return true;
 }
 
@@ -163,15 +173,16 @@ static void checkpoint(Sink *sink, const Properties *entries)
 static bool store(FolderSink *out, const Properties *entries, Error *error)
 {
     Arena arena = {.allocator = HEAP};
-    FolderState state = {.connector = out->options->name};
+    FolderState state = {out->options->name, out->claimed.position, .loads = out->claimed.loads};
     bool is_stored = spool_sync(&out->spool, &arena, &state, error);
     for (size_t i = 0; i < entries->count && is_stored; i++) {
         const Property *entry = &entries->items[i];
-        if (*entry->name) {
+        const char **place = place_in_state(&state, entry->name);
+        if (!place) {
             is_stored =
                 folder_part_write(&out->folder, entry->name, bytes_of_text(entry->value), error);
         } else {
-            state.position = entry->value;
+            *place = entry->value;
             is_stored = folder_state_write(&out->folder, &state, error);
         }
     }
@@ -213,9 +224,21 @@ static bool release(Sink *sink, Error *error)
     return is_settled || cut_off(out, error);
 }
 
+/* The files' numbers stay, so that later ones still sort after them. */
+static bool erase(Sink *sink, Error *error)
+{
+    FolderSink *out = (FolderSink *)sink;
+    const char *mailbox = folder_sink_mailbox_path(&out->claim_arena, out->options);
+    out->claimed.loads = NULL;
+    return store(out, &(Properties){&(Property){"", NULL, 0}, 1}, error) &&
+           folder_parts_remove(&out->folder, error) &&
+           (unlink(mailbox) == 0 || errno == ENOENT || folder_fail(error, "remove", mailbox));
+}
+
 static void close_sink(Sink *sink)
 {
     FolderSink *out = (FolderSink *)sink;
+    arena_free(&out->claim_arena);
     frame_walker_free(&out->walker);
     line_writer_free(&out->lines);
 }
@@ -251,9 +274,11 @@ Sink *folder_sink_open(Arena *arena, const Options *options)
                  .poll = poll_sink,
                  .release = release,
                  .close = close_sink,
+                 .erase = erase,
                  .position_place = arena_format(arena, "the folder %s", options->output),
                  .transaction_millis_max = INT64_MAX},
         .options = options,
+        .claim_arena.allocator = HEAP,
         .folder = {options->output, .descriptor = -1},
         .spool = {&out->folder, options, .head.allocator = HEAP},
         .walker = {.handler = &handler, .context = out},

@@ -4,6 +4,7 @@
 #include "runtime/json.h"
 #include "runtime/system.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -49,6 +50,20 @@ static bool parse_file(Arena *arena, json_object *item, FolderFile *file)
            *name && !strchr(name, '/') && file->size > 0;
 }
 
+static const char *copy_member(Arena *arena, json_object *root, const char *name)
+{
+    return json_object_object_get(root, name) ? arena_copy_text(arena, json_member_text(root, name))
+                                              : NULL;
+}
+
+static void put_member(ByteBuffer *out, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    buffer_format(out, ",\"%s\":", name);
+    json_put_text(out, text);
+}
+
 static bool parse_state(Arena *arena, json_object *root, FolderState *state)
 {
     json_object *files = json_object_object_get(root, "files");
@@ -57,10 +72,9 @@ static bool parse_state(Arena *arena, json_object *root, FolderState *state)
         .files = ARENA_NEW(arena, FolderFile, json_item_count(files)),
         .file_count = json_item_count(files),
     };
-    if (json_object_object_get(root, "position")) {
-        state->connector = arena_copy_text(arena, json_member_text(root, "connector"));
-        state->position = arena_copy_text(arena, json_member_text(root, "position"));
-    }
+    state->connector = copy_member(arena, root, "connector");
+    state->position = copy_member(arena, root, "position");
+    state->loads = copy_member(arena, root, "loads");
     for (size_t i = 0; i < state->file_count; i++)
         if (!parse_file(arena, json_object_array_get_idx(files, i), &state->files[i]) ||
             (i > 0 && strcmp(state->files[i - 1].name, state->files[i].name) >= 0))
@@ -92,12 +106,9 @@ bool folder_state_write(const Folder *folder, const FolderState *state, Error *e
 {
     ByteBuffer text = {.allocator = HEAP};
     buffer_format(&text, "{\"format\":%d", FOLDER_FORMAT_VERSION);
-    if (state->position) {
-        buffer_put_text(&text, ",\"connector\":");
-        json_put_text(&text, state->connector);
-        buffer_put_text(&text, ",\"position\":");
-        json_put_text(&text, state->position);
-    }
+    put_member(&text, "connector", state->position || state->loads ? state->connector : NULL);
+    put_member(&text, "position", state->position);
+    put_member(&text, "loads", state->loads);
     buffer_format(&text, ",\"last_number\":%" PRId64 ",\"files\":[", state->last_number);
     for (size_t i = 0; i < state->file_count; i++) {
         const FolderFile *file = &state->files[i];
@@ -125,4 +136,18 @@ bool folder_part_read(const Folder *folder, Arena *arena, const char *name, Byte
 bool folder_part_write(const Folder *folder, const char *name, Bytes text, Error *error)
 {
     return replace(folder, path_of("part.%s", name).text, text, error);
+}
+
+bool folder_parts_remove(const Folder *folder, Error *error)
+{
+    DIR *listing = opendir(folder->work.text);
+    bool is_done = listing || folder_fail(error, "read", folder->work.text);
+    for (const struct dirent *entry; is_done && (entry = readdir(listing));) {
+        Path path = path_of("%s/%s", folder->work.text, entry->d_name);
+        is_done = strncmp(entry->d_name, "part.", strlen("part.")) != 0 || unlink(path.text) == 0 ||
+                  folder_fail(error, "remove", path.text);
+    }
+    if (listing)
+        closedir(listing);
+    return is_done;
 }

@@ -4,8 +4,9 @@
 #include "runtime/folder.h"
 
 typedef struct FolderState {
-    const char *connector; /* these two are NULL until a position is stored */
+    const char *connector; /* NULL until one of the next two is stored */
     const char *position;
+    const char *loads;
     int64_t last_number; /* of a file, so that names never go back */
 
     /* In the order of their names. One that has left the working folder is published. */
@@ -22,3 +23,4 @@ bool folder_state_write(const Folder *folder, const FolderState *state, Error *e
 bool folder_part_read(const Folder *folder, Arena *arena, const char *name, Bytes *text,
                       Error *error);
 bool folder_part_write(const Folder *folder, const char *name, Bytes text, Error *error);
+bool folder_parts_remove(const Folder *folder, Error *error);

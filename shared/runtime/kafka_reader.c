@@ -1,5 +1,7 @@
 #include "runtime/kafka_reader.h"
 
+#include "runtime/system.h"
+
 rd_kafka_t *kafka_reader_open(const KafkaOptions *options, Error *error)
 {
     rd_kafka_t *consumer = kafka_consumer_new(options, "10", NULL, error);
@@ -56,8 +58,10 @@ static rd_kafka_resp_err_t read_to_end(rd_kafka_t *consumer, const KafkaOptions 
             rd_kafka_get_watermark_offsets(consumer, scan->topic, partition, &(int64_t){0}, &end);
         if (code && offset >= end)
             return RD_KAFKA_RESP_ERR_NO_ERROR;
-        if (code)
+        if (code) {
+            log_line("waiting for an open transaction in the topic %s to end", scan->topic);
             patience = (options->start_timeout_ms + options->transaction_timeout_ms) & INT32_MAX;
+        }
     }
 }
 

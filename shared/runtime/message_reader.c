@@ -3,10 +3,30 @@
 #include "runtime/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 
 enum { READ_SIZE = 256 * 1024, FALSE_MARKERS_MAX = 64 };
+
+bool message_reader_open(MessageReader *reader, const char *path, Error *error)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    *reader = (MessageReader){
+        .descriptor = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
+        .name = is_stdin ? "Standard input" : path,
+        .buffer.allocator = HEAP,
+    };
+    return reader->descriptor >= 0 ||
+           FAIL(error, ERROR_CONFIG, "Cannot read %s: %s.", path, strerror(errno));
+}
+
+void message_reader_close(MessageReader *reader)
+{
+    buffer_free(&reader->buffer);
+    if (reader->descriptor != STDIN_FILENO)
+        close(reader->descriptor);
+}
 
 static Bytes unread(const MessageReader *reader)
 {

@@ -14,6 +14,10 @@ typedef struct MessageReader {
     int read_errno;
 } MessageReader;
 
+/* The path "-" is standard input. */
+bool message_reader_open(MessageReader *reader, const char *path, Error *error);
+void message_reader_close(MessageReader *reader);
+
 /* Gives missing bytes at the end of the input. The message is good until the next call. */
 bool message_reader_next(MessageReader *reader, Bytes *message, Error *error);
 

@@ -3,6 +3,9 @@
 
 #include "core/properties.h"
 
+/* The entry that says how far `load` got. It is stored alone, and covers records as "" does. */
+#define LOAD_ENTRY "load"
+
 typedef struct Sink Sink;
 
 struct Sink {

@@ -85,4 +85,5 @@ typedef struct SourceKind {
     const Link *link;
     const struct Snapshotter *snapshotter;
     const struct Chunker *chunker;
+    const struct Steward *steward;
 } SourceKind;

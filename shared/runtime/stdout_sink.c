@@ -1,7 +1,7 @@
 #include "runtime/stdout_sink.h"
 
 #include "core/names.h"
-#include "runtime/mailbox.h"
+
 #include "runtime/position.h"
 #include "runtime/printer.h"
 #include "runtime/system.h"
@@ -125,7 +125,7 @@ static bool erase(Sink *sink, Error *error)
     Arena arena = {.allocator = HEAP};
     const char *stem = basename(arena_format(&arena, "%s.", out->path));
     bool erased = remove_file(out->path, error) &&
-                  remove_file(arena_format(&arena, MAILBOX_BESIDE_POSITION, out->path), error);
+                  remove_file(entry_path(out, &arena, SIGNALS_ENDING), error);
     DIR *folder = opendir(out->folder);
     for (const struct dirent *file; erased && folder && (file = readdir(folder));) {
         const char *path = arena_format(&arena, "%s/%s", out->folder, file->d_name);

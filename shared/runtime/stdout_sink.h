@@ -4,6 +4,9 @@
 #include "core/options.h"
 #include "runtime/sink.h"
 
+/* Of the file beside the position in which the `snapshot` command leaves its requests. */
+#define SIGNALS_ENDING "signals"
+
 /* The sink lives as long as `arena`. */
 Sink *stdout_sink_open(Arena *arena, const Options *options, Error *error);
 

@@ -1,0 +1,6 @@
+/* Taking over from another reader of the binlog. */
+#pragma once
+
+#include "runtime/steward.h"
+
+extern const Steward BINLOG_STEWARD;

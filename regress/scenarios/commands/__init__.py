@@ -1,0 +1,1 @@
+"""adopt, peek, drop and load."""
