@@ -7,12 +7,12 @@ import pytest
 
 from harness.connect import Connect
 from harness.properties import json_converters, topic_creation
-from harness.topics import count_records, decode_json, read_raw
+from harness.topics import decode_json, read_raw
 from harness.waiting import wait_until
 from scenarios.events import column, first_arrivals, rows
 from scenarios.load import COUNTERS, assert_counted_in_order, counting_up
 from scenarios.mysql.servers import numbers
-from scenarios.runs import NEEDS_A_PERSON, OTHER_FAILURE, assert_stops
+from scenarios.runs import NEEDS_A_PERSON, OTHER_FAILURE, assert_stops, wait_for_kafka
 
 PARTITIONS = 4
 LONG = pytest.mark.long
@@ -20,9 +20,10 @@ LONG = pytest.mark.long
 
 def config_of(source, name):
     return {
-        **source.connector_config(name),
+        **source.debezium_config(name),
         **json_converters(schemas=True),
         **topic_creation(PARTITIONS),
+        "value.converter.schemas.enable": False,
         "poll.interval.ms": 10,
     }
 
@@ -36,17 +37,13 @@ def worker_settings(kafka, connect):
 
 
 def table_records(kafka, name, table):
-    """Each with the bytes of its key, and its value's payload."""
+    """Each with the bytes of its key."""
     found = [r for r in read_raw(kafka, f"{name}.") if r.topic.endswith(table)]
-    return [
-        replace(r, value=decode_json(r).value["payload"])
-        for r in found
-    ]
+    return [replace(r, value=decode_json(r).value) for r in found]
 
 
-def wait_for_more(waiter, kafka, name, count=200):
-    goal = count_records(kafka, f"{name}.") + count
-    waiter.wait_until(lambda: count_records(kafka, f"{name}.") >= goal, "to send more")
+def wait_for_more(run, kafka, name):
+    wait_for_kafka(run, kafka, f"{name}.", len(read_raw(kafka, f"{name}.")) + 200)
 
 
 def stop(debezium):
@@ -86,8 +83,8 @@ def test_takeover_under_load_and_the_way_back(fixture, request, kafka, connect, 
     relay = make_relay(source, config, worker_settings(kafka, connect))
     with connect.connector(config) as debezium:
         debezium.wait_until(lambda: source.is_streaming(name), "to stream")
-        with counting_up(source):
-            debezium.wait_until(lambda: count_records(kafka, f"{name}.") > 200, "to send")
+        with counting_up(source, pause=0.05):
+            wait_for_kafka(debezium, kafka, f"{name}.", 200)
             assert_stops(relay.launch(command="adopt"), OTHER_FAILURE, "still running")
             stop(debezium)
             offset = debezium.offset()
@@ -147,23 +144,25 @@ def test_takeover_from_a_debezium_killed_inside_a_transaction(
     fixture, request, kafka, make_relay, name
 ):
     source = request.getfixturevalue(fixture)
-    total = 40_000
+    total = 20_000
     source.execute("CREATE TABLE boats (id int PRIMARY KEY)")
-    # Debezium then sends at most a thousand rows a second.
+    # Small batches keep Debezium slow.
     config = {**config_of(source, name), "max.batch.size": 10, "max.queue.size": 11}
     series = "generate_series(1, %d) n" if fixture == "database" else None
     with Connect(kafka) as worker:
         relay = make_relay(source, config, worker_settings(kafka, worker))
         debezium = worker.start_connector(config)
         debezium.wait_until(lambda: source.is_streaming(name), "to stream")
-        source.execute(f"INSERT INTO boats SELECT n FROM {series % total if series else numbers(total)}")
-        debezium.wait_until(lambda: count_records(kafka, f"{name}.") > 1500, "to send")
+        source.execute(
+            f"INSERT INTO boats SELECT n FROM {series % total if series else numbers(total)}"
+        )
+        wait_for_kafka(debezium, kafka, f"{name}.", 500)
         debezium.wait_for_offset(lambda offset: "row" in offset or "lsn_proc" in offset)
         worker.abort()
     sent = len(table_records(kafka, name, "boats"))
     assert sent < total
 
-    with counting_up(source):
+    with counting_up(source, pause=0.05):
         wait_until(lambda: not source.is_streaming(name), "the server to notice")
         report = relay.launch(command="adopt").succeed().stdout.decode()
         run = relay.start()

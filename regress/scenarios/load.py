@@ -35,7 +35,9 @@ def writing(database: Database, pause: float, next_statement: Callable[[], str])
         writer.result()
 
 
-def counting_up(database: Database) -> contextlib.AbstractContextManager[None]:
+def counting_up(
+    database: Database, pause: float = 0.002
+) -> contextlib.AbstractContextManager[None]:
     """Raises random counters by one, in transactions of all sizes, until the block ends."""
     zeros = ", ".join(f"({key}, 0)" for key in range(COUNTERS))
     database.execute(f"""
@@ -52,7 +54,7 @@ def counting_on(database: Database) -> contextlib.AbstractContextManager[None]:
         keys = ", ".join(map(str, chance.sample(range(COUNTERS), chance.randint(1, COUNTERS))))
         return f"UPDATE counters SET n = n + 1 WHERE id IN ({keys})"
 
-    return writing(database, 0.002, next_statement)
+    return writing(database, pause, next_statement)
 
 
 def assert_counted_in_order(database: Database, records: list[Record]) -> None:

@@ -19,7 +19,9 @@ on_mysql = on("mysql_database")
 
 
 def gtids(source):
-    return source.value(f"SELECT @@GLOBAL.{'gtid_binlog_pos' if source.is_mariadb else 'gtid_executed'}")
+    return source.value(
+        f"SELECT @@GLOBAL.{'gtid_binlog_pos' if source.is_mariadb else 'gtid_executed'}"
+    )
 
 
 def offset_after(source, script, statement, row):

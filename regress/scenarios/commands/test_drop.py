@@ -74,7 +74,9 @@ def test_after_an_adoption_only_the_copy_goes(relay, database, name):
 
 
 @pytest.mark.parametrize("support", ["requested", "required"])
-def test_in_kafka_only_its_own_entries_go(support, relay, database, make_relay, kafka, registry, name):
+def test_in_kafka_only_its_own_entries_go(
+    support, relay, database, make_relay, kafka, registry, name
+):
     topic = f"positions-{name}"
     relay.config |= {
         **avro_converters(registry.url),

@@ -103,7 +103,10 @@ def test_torn_messages_and_repeats(relay, capture, out):
         ({"column.mask.hash.SHA-256.with.salt.pepper": ".*note"}, "column.mask.hash"),
         ({"decimal.handling.mode": "string"}, "decimal.handling.mode"),
         ({"defaults": "debezium"}, "defaults"),
-        ({"transforms": "t", "transforms.t.type": "HoistField$Key", "transforms.t.field": "all"}, "transforms"),
+        (
+            {"transforms": "t", "transforms.t.type": "HoistField$Key", "transforms.t.field": "all"},
+            "transforms",
+        ),
     ],
 )
 def test_frames_must_have_the_configs_options(setting, named, relay, capture, out):
