@@ -36,6 +36,9 @@ def test_the_coming_records_are_readable_and_still_come(relay, source):
 def test_before_a_first_run_it_shows_the_snapshot(relay, source, kafka, to_kafka, name):
     insert(source, 1, 2, 3)
     relay.config |= {**to_kafka, "snapshot.mode": "initial", "position.topic": f"{name}-positions"}
+    if source.program == "rowcast-pg":
+        source.execute("DROP EXTENSION IF EXISTS rowcast")
+        relay.config["database.user"] = source.user
     assert operations(peek(relay)) == ["r"] * 3
     assert column(peek(relay, "--limit=1")) == [1]
     assert kafka.partition_counts(name) == {}
