@@ -120,6 +120,7 @@ def test_a_set_of_gtids(waiting, relay, source):
     assert column(catch_up(relay)) == [*waiting, 3]
 
 
+@pytest.mark.long
 @on_mysql
 def test_a_reader_of_the_same_user_counts_as_debezium(relay, source, make_relay, kafka, name):
     assert_stops(command(relay, "adopt"), BAD_CONFIG, "Nothing says where")

@@ -130,7 +130,7 @@ def test_what_would_stop_a_run_stops_the_adoption(relay, database, name):
 
 
 @pytest.mark.usefixtures("old_slot")
-@pytest.mark.parametrize("wrapped", [False, True], ids=["plain", "with schemas"])
+@pytest.mark.parametrize("wrapped", [False, pytest.param(True, marks=pytest.mark.long)])
 def test_the_offset_is_the_last_committed_one_of_this_connector(
     wrapped, relay, database, kafka, to_kafka, name
 ):

@@ -73,7 +73,7 @@ def test_after_an_adoption_only_the_copy_goes(relay, database, name):
     adopt(relay)
 
 
-@pytest.mark.parametrize("support", ["requested", "required"])
+@pytest.mark.parametrize("support", ["requested", pytest.param("required", marks=pytest.mark.long)])
 def test_in_kafka_only_its_own_entries_go(
     support, relay, database, make_relay, kafka, registry, name
 ):

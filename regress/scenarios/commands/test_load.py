@@ -42,7 +42,7 @@ def load(relay, frames, *arguments):
     return command(relay, "load", "frames", *to_folder, *arguments)
 
 
-@pytest.mark.parametrize("support", ["requested", "required"])
+@pytest.mark.parametrize("support", [pytest.param("requested", marks=pytest.mark.long), "required"])
 def test_to_kafka_once_and_beside_a_run(support, relay, capture, kafka, registry, name):
     frames = capture(1, 2)
     more = capture(3)
