@@ -120,6 +120,7 @@ def test_postgresql_and_a_strangers_certificate(postgres_relay, stores):
     assert_a_strangers_certificate_is_named(postgres_relay[1], stores)
 
 
+@pytest.mark.long
 def test_postgresql_is_named_by_its_certificate_under_verify_full(tls_postgres, postgres_relay):
     source, relay = postgres_relay
     _, show = tls_postgres

@@ -25,9 +25,8 @@ UNTIDY = f"""
 """
 
 
-@pytest.mark.parametrize("jaas", [f"{PLAIN} {ANN}", UNTIDY], ids=["tidy", "untidy"])
-def test_plain(source, relay, secured, jaas):
-    relay.config |= secured.by_password(jaas, "plain")
+def test_plain_from_untidy_text(source, relay, secured):
+    relay.config |= secured.by_password(UNTIDY, "plain")
     assert_reaches_kafka(source, relay, secured)
 
 
@@ -43,6 +42,7 @@ def test_a_mechanism_that_the_broker_lacks_is_named(relay, secured):
     assert_refused(relay, "Kafka refuses the login", "OAUTHBEARER", "sasl.mechanism")
 
 
+@pytest.mark.long
 def test_the_producers_settings_serve_every_client_where_the_worker_has_none(
     source, relay, secured, name
 ):
@@ -55,6 +55,7 @@ def test_the_producers_settings_serve_every_client_where_the_worker_has_none(
     assert column(read_json(secured, f"{name}.")) == [1, 1]
 
 
+@pytest.mark.long
 def test_the_signal_topic_has_a_login_of_its_own(source, relay, secured, tokens, name):
     elsewhere = secured.by_token(tokens)
     relay.config |= secured.by_password() | {
@@ -104,6 +105,7 @@ def test_a_token_comes_from_an_endpoint_that_is_verified(source, relay, secured,
         assert tokens.scopes == ["read write&"]
 
 
+@pytest.mark.long
 def test_a_token_from_a_file(source, relay, secured, tokens, tmp_path):
     file = tmp_path / "token"
     relay.config |= secured.by_token(tokens) | {

@@ -38,7 +38,9 @@ def relay(relay, secured, tokens, name):
     return relay
 
 
-@pytest.mark.parametrize("delivery", ["requested", "required"])
+@pytest.mark.parametrize(
+    "delivery", ["required", pytest.param("requested", marks=pytest.mark.long)]
+)
 def test_each_client_needs_only_its_own_rights(source, relay, secured, name, delivery):
     relay.config["exactly.once.support"] = delivery
     for client, own in rights(name, exactly_once=delivery == "required").items():

@@ -70,9 +70,10 @@ def test_the_registrys_certificate_is_checked(source, relay, secured, guarded, s
             {"Authorization": basic("bo:s3cret")},
             marks=pytest.mark.long,
         ),
-        (
+        pytest.param(
             {"basic.auth.credentials.source": "SASL_INHERIT"},
             {"Authorization": basic(f"ann:{PASSWORD}")},
+            marks=pytest.mark.long,
         ),
         (
             {
@@ -122,6 +123,7 @@ def test_a_token_is_kept_until_it_is_refused(
     assert tokens.scopes == ["registry"] * 4
 
 
+@pytest.mark.long
 def test_kafkas_oauth_login_is_inherited(source, relay, secured, guarded, tokens, configure):
     relay.config |= secured.by_token(tokens, more="extension_identityPoolId=pool-2")
     relay.config["format"] = ""

@@ -94,6 +94,7 @@ def test_each_grant_for_mysql_is_needed(mysql_database, make_relay, name, grant)
 
 
 @pytest.mark.parametrize("server", ["mysql_database", "mariadb_database"])
+@pytest.mark.long
 def test_grants_on_the_captured_database_are_enough(request, make_relay, name, server):
     source = request.getfixturevalue(server)
     relay = make_relay(source, {"database.include.list": source.name})
