@@ -38,7 +38,7 @@ SANITIZED_BUILD = BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZERS)' EXTRA_CFLAGS='
 	EXTRA_SOURCES=$(CURDIR)/regress/plugin/discard_caches.c \
 	EXTRA_LDFLAGS='$(DISCARDS_BEFORE:%=-Xlinker --wrap=%)'
 # The sanitizers' own memory would fail the tests that measure it.
-SANITIZED_TESTS = regress/plugin regress/scenarios/postgres -k 'not volume and not test_limits and not postgres18'
+SANITIZED_TESTS = regress/plugin regress/scenarios/postgres -k 'not volume and not memory and not test_limits and not postgres18'
 
 # Debian's server hangs if the sanitizer starts within a library's call of newlocale(), so an empty
 # library starts it first. It is in the cache, which the server's user can read.
