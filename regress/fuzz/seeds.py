@@ -62,6 +62,12 @@ _OUTPUTS = (
     b"format=avro",
     b"value.converter=StringConverter\nerrors.tolerance=all\nerrors.deadletterqueue.topic.name=d",
 )
+_MODULES = "org.apache.kafka.common.security"
+_LOGINS = {
+    "PLAIN": f'{_MODULES}.plain.PlainLoginModule required username="u" password="p\\"q";',
+    "OAUTHBEARER": f"{_MODULES}.oauthbearer.OAuthBearerLoginModule required /* c */ clientId='i'"
+    " clientSecret=s extension_a=b;",
+}
 _EDITS = (
     "JSON_SET(doc, '$.a', 1, '$.pad', 'short')",
     "JSON_REMOVE(doc, '$.list[1]', '$.\"a b\"')",
@@ -137,20 +143,42 @@ def add_configs(seeds: Seeds) -> None:
         config = required | chain
         text = as_properties(config) if number % 3 else json.dumps({"config": config}).encode()
         seeds.add("config", number % 4, text, worker, b"key=value", kind=text)
+    for mechanism, login in _LOGINS.items():
+        config = required | {"bootstrap.servers": "b:1", "security.protocol": "SASL_SSL"}
+        config |= {"sasl.mechanism": mechanism, "sasl.jaas.config": login}
+        seeds.add("config", 0, as_properties(config))
     for suffix, choices in itertools.product(("json", "properties"), (0, 1)):
         for path in ROOT.glob(f"examples/**/*.{suffix}"):
             seeds.add("config", choices, path.read_bytes())
 
 
+def container_of(schema: str, value: bytes) -> bytes:
+    metadata = {"avro.schema": schema, "avro.codec": "null"}
+    metadata |= {"rowcast.format": "1", "rowcast.topic": "t"}
+    marker = b"m" * 16
+    file = io.BytesIO()
+    file.write(b"Obj\1")
+    fastavro.schemaless_writer(file, {"type": "map", "values": "string"}, metadata)
+    file.write(marker + b"\2")
+    fastavro.schemaless_writer(file, "bytes", value)
+    return file.getvalue() + marker
+
+
 def add_frames(seeds: Seeds, capture: bytes) -> None:
-    """Each route with its first records, and the start of the capture with a tear in it."""
+    """Each route with its first records, a container, and the capture with a tear in it."""
     schema = fastavro.parse_schema(json.loads((ROOT / "docs/frames.avsc").read_text()))
     stream = io.BytesIO(capture)
     routes: dict[int, list[bytes]] = defaultdict(list)
+    schemas: dict[int, str] = {}
     while (start := stream.tell()) < len(capture):
         frame: Any = fastavro.schemaless_reader(stream, schema, None, return_record_name=True)
         if frame and frame[0] in ("rowcast.Route", "rowcast.Record"):
             number = frame[1].get("number", frame[1].get("route"))
+            if frame[0] == "rowcast.Route":
+                schemas[number] = frame[1]["value_schema"]
+            elif schemas[number] and frame[1]["value"]:
+                container = container_of(schemas[number], frame[1]["value"])
+                seeds.add("frames", 3, container, kind=("container", len(container) // 500))
             # Its number becomes zero, as for a stream's first route.
             rest = capture[start + (2 if number < 64 else 3) : stream.tell()]
             routes[number].append(capture[start : start + 1] + b"\0" + rest)
