@@ -98,6 +98,8 @@ static bool apply_to_table(const EffectContext *context, const Statement *statem
     Description exact = {0};
     if (captured == MATCH_FAILED)
         return false;
+    if (statement->verb == VERB_DROP_TABLE || target_is_renamed(target))
+        tables_release(context->tables, target->former);
     if (statement->verb == VERB_DROP_TABLE || (captured == MATCH_NO && !is_sent))
         descriptions_forget(descriptions, target->former);
     else if (!descriptions_refresh(descriptions, statement, target, context->place, context->arena,
@@ -127,8 +129,10 @@ static bool apply_to_table(const EffectContext *context, const Statement *statem
 static void apply_to_database(const EffectContext *context, const Statement *statement,
                               const char *database, bool is_sent)
 {
-    if (statement->verb == VERB_DROP_DATABASE)
+    if (statement->verb == VERB_DROP_DATABASE) {
         descriptions_forget_database(context->tables->descriptions, database);
+        tables_release_database(context->tables, database);
+    }
     if (is_sent)
         notices_put_schema_change(context->tables->encoder, database,
                                   statement->verb == VERB_ALTER_DATABASE ? "" : NULL,

@@ -168,6 +168,31 @@ bool tables_update(Tables *tables, KnownTable *table, Bytes definition, const Lo
     return build_version(tables, table, place, error);
 }
 
+void tables_release(Tables *tables, TableName name)
+{
+    KnownTable **known = tfind(&name, &tables->by_name, compare_names);
+    if (known)
+        drop_version(tables, *known);
+}
+
+typedef struct Release {
+    Tables *tables;
+    const char *database;
+} Release;
+
+static void release_node(const void *node, VISIT visit, void *context)
+{
+    const Release *release = context;
+    KnownTable *table = *(KnownTable *const *)node;
+    if (strcmp(table->name.database, release->database) == 0)
+        drop_version(release->tables, table);
+}
+
+void tables_release_database(Tables *tables, const char *database)
+{
+    twalk_r(tables->by_name, release_node, &(Release){tables, database});
+}
+
 void tables_forget_all(Tables *tables)
 {
     /* A node of the tree starts with the pointer that it holds. */

@@ -48,4 +48,9 @@ KnownTable *tables_find(Tables *tables, Bytes database, Bytes table, Error *erro
 bool tables_update(Tables *tables, KnownTable *table, Bytes definition, const LogPlace *place,
                    Error *error);
 
+/* These free the versions of tables that are gone. The tables stay, since a spool may point there.
+ */
+void tables_release(Tables *tables, TableName name);
+void tables_release_database(Tables *tables, const char *database);
+
 void tables_forget_all(Tables *tables);
