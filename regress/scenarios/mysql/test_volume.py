@@ -92,7 +92,7 @@ def test_memory_is_flat_over_ten_million_changes_with_ddl(source, relay):
         )
         rounds.append(peaks_while_reading(running, relay, source))
     # The queue of packets may fill in any round.
-    assert_flat(rounds[:4], rounds[4:], 4 * MEGABYTE)
+    assert_flat(rounds[:4], rounds[4:], 2 * MEGABYTE)
     assert bytes_written(running) > 10_000_000 * 100
     assert_never_reconnected(running)
 
