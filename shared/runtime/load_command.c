@@ -101,6 +101,14 @@ static Bytes without_records(Loading *loading, Bytes message)
     return buffer_contents(routes);
 }
 
+static bool refuse_as_diverging(const Loading *loading, const char *how, Error *error)
+{
+    return FAIL(error, ERROR_PERMANENT,
+                "%s starts like a capture that was loaded before, but %s, so it is not known what "
+                "is new. Give all of that capture, with any more after it.",
+                loading->reader.name, how);
+}
+
 static bool deliver(Loading *loading, Bytes message, Error *error)
 {
     Extent *read = &loading->read;
@@ -110,11 +118,7 @@ static bool deliver(Loading *loading, Bytes message, Error *error)
     read->checksum =
         (int64_t)crc32((uLong)read->checksum, (const Bytef *)message.data, MESSAGE_HEADER_SIZE);
     if (read->messages == loading->earlier.messages && read->checksum != loading->earlier.checksum)
-        return FAIL(
-            error, ERROR_PERMANENT,
-            "%s starts like a capture that was loaded before, but goes on differently, so it is "
-            "not known what is new. Load it under another connector name.",
-            loading->reader.name);
+        return refuse_as_diverging(loading, "goes on differently", error);
     return due.length == MESSAGE_HEADER_SIZE || loading->sink->deliver(loading->sink, due, error);
 }
 
@@ -142,6 +146,8 @@ static bool deliver_all(Loading *loading, Error *error)
     }
     if (!store(loading, error))
         return false;
+    if (fault.kind == ERROR_NONE && loading->read.messages < loading->earlier.messages)
+        return refuse_as_diverging(loading, "ends sooner", error);
     if (loading->earlier.messages > 0)
         log_line("%s was loaded before, in whole or in part, and that is not sent again.",
                  loading->reader.name);

@@ -93,6 +93,7 @@ def test_torn_messages_and_repeats(relay, capture, out):
     assert "passed over a torn message" in load(relay, torn + frames).succeed().stderr
     assert out.ids() == [1, 1, 2], "the capture's own repeats stay"
     assert_stops(load(relay, frames + frames), NEEDS_A_PERSON, "goes on differently")
+    assert_stops(load(relay, frames), NEEDS_A_PERSON, "ends sooner")
     assert out.ids() == [1, 1, 2]
 
 
