@@ -44,10 +44,12 @@ def counting_up(
         CREATE TABLE counters (id int PRIMARY KEY, n int);
         INSERT INTO counters VALUES {zeros};
     """)
-    return counting_on(database)
+    return counting_on(database, pause)
 
 
-def counting_on(database: Database) -> contextlib.AbstractContextManager[None]:
+def counting_on(
+    database: Database, pause: float = 0.002
+) -> contextlib.AbstractContextManager[None]:
     chance = random.Random(2)
 
     def next_statement() -> str:
