@@ -13,6 +13,9 @@ rd_kafka_t *kafka_reader_open(const KafkaOptions *options, Error *error)
 
 static bool judge(rd_kafka_resp_err_t code, const char *topic, Error *error)
 {
+    if (code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED)
+        return FAIL(error, ERROR_PERMANENT, "Cannot read the topic %s: %s. Grant Read on it.",
+                    topic, rd_kafka_err2str(code));
     return !code || FAIL(error, ERROR_TRANSIENT, "Cannot read the topic %s: %s.", topic,
                          rd_kafka_err2str(code));
 }

@@ -53,6 +53,8 @@ def test_the_producers_settings_serve_every_client_where_the_worker_has_none(
     ask(relay, "public.pings")
     relay.catch_up()
     assert column(read_json(secured, f"{name}.")) == [1, 1]
+    source.execute("INSERT INTO pings VALUES (77)")
+    assert b"77" in relay.launch(command="peek").succeed().stdout
 
 
 @pytest.mark.long
