@@ -171,9 +171,13 @@ static bool execute_run(Invocation *invocation, Error *error)
     Sink *sink = destination_open(arena, &options, error);
     if (!sink)
         return false;
-    Pipeline pipeline = {&options, kind->link,
-                         stream,   on_demand_source_new(arena, &options, kind, stream),
-                         sink,     .may_stand_by = !invocation->until_caught_up};
+    Pipeline pipeline = {
+        &options,
+        kind->link,
+        stream,
+        on_demand_source_new(arena, &options, kind, stream, sink->transaction_millis_max > 0),
+        sink,
+        .may_stand_by = !invocation->until_caught_up};
     bool done = run_pipeline(&pipeline, error);
     sink->close(sink);
     return done;

@@ -267,16 +267,15 @@ static bool fit_batches_to(Producer *producer, Topic *topic, Error *error)
     topic->batch_size = limit ? strtoll(limit, NULL, 10) - BATCH_OVERHEAD : BATCH_SIZE_MAX;
     if (topic->batch_size >= producer->batch_size)
         return true;
-    bool had_taken_over = producer->has_taken_over;
     producer->batch_size = topic->batch_size > 0 ? topic->batch_size : 1;
-    if (producer->is_in_transaction) {
+    /* Another client would shut a successor out, unless the position is read after it. */
+    if (producer->transactional_id && producer->has_taken_over) {
         error_set(error, ERROR_TRANSIENT,
                   "The topic %s takes smaller batches, so the transaction begins again.",
                   topic->name);
         return note_failure(producer, error);
     }
-    return drain(producer, error) && create_client(producer, error) &&
-           (!had_taken_over || producer_take_over(producer, error));
+    return drain(producer, error) && create_client(producer, error);
 }
 
 static int compare_names(const void *a, const void *b)

@@ -187,8 +187,9 @@ static bool take_record(void *context, void *opened, const Record *record, Error
 /* Returns false. With the fence shut, whatever else went wrong is its doing. */
 static bool note_failure(KafkaSink *kafka, Error *error)
 {
-    kafka->sink.is_cut_off = kafka_fence_is_shut() || producer_is_cut_off(kafka->producer);
-    if (kafka_fence_is_shut())
+    kafka->sink.has_lost_lock = kafka_fence_is_shut();
+    kafka->sink.is_cut_off = kafka->sink.has_lost_lock || producer_is_cut_off(kafka->producer);
+    if (kafka->sink.has_lost_lock)
         error_set(error, ERROR_TRANSIENT,
                   "The database's connection that holds the connector's lock may be lost, so "
                   "nothing more is sent to Kafka.");

@@ -66,6 +66,11 @@ static bool beat(Run *run, Error *error)
     const Options *options = run->options;
     if (options->heartbeat_interval_ms == 0 || clock_millis() < run->heartbeat_due)
         return true;
+    /* The statement may wait long, which an open transaction must not. */
+    if (options->heartbeat_query && run->pipeline->sink->wants_prompt_checkpoints &&
+        checkpoints_may_cut(&run->checkpoints) &&
+        !checkpoints_settle(&run->checkpoints, INT64_MAX, error))
+        return false;
     Error failure = {0};
     if (options->heartbeat_query &&
         !run->pipeline->link->execute(run->pipeline->stream, options->heartbeat_query, &failure))
@@ -164,8 +169,8 @@ static Outcome wind_down(Run *run, Outcome outcome, Error *error)
 {
     const Sink *sink = run->pipeline->sink;
     if (outcome == OUTCOME_DONE || outcome == OUTCOME_RECONNECT) {
-        bool stores = outcome == OUTCOME_RECONNECT || checkpoints_may_cut(&run->checkpoints);
-        return !stores || settle(run, error) ? outcome : OUTCOME_SINK_FAILED;
+        return !checkpoints_may_cut(&run->checkpoints) || settle(run, error) ? outcome
+                                                                             : OUTCOME_SINK_FAILED;
     }
     /* Once the connection is lost, another instance may have taken over. A sink that has failed may
      * hold part of a message, which the position does not cover. */
@@ -204,7 +209,6 @@ static bool claim_connector(Run *run, int *lock_socket, Error *error)
     int64_t began = clock_millis();
     bool may_wait = pipeline->may_stand_by || run->is_established;
     bool stands_by = false;
-
     Claim claim;
     while ((claim = pipeline->link->claim(pipeline->stream, lock_socket, error)) == CLAIM_REFUSED) {
         int64_t waited = clock_millis() - began;
@@ -228,7 +232,7 @@ static Outcome run_connection(Run *run, Error *error)
     int lock_socket;
     Outcome outcome = OUTCOME_SOURCE_FAILED;
     run->streaming_since = INT64_MAX;
-    run->pipeline->sink->is_cut_off = false;
+    run->pipeline->sink->is_cut_off = run->pipeline->sink->has_lost_lock = false;
     if (claim_connector(run, &lock_socket, error)) {
         WITH_SOURCE(&run->keeper, run->keeper.is_on_duty = true);
         if (run->pipeline->sink->trusts_predecessor && (run->was_refused || run->is_established))
@@ -259,7 +263,9 @@ static bool run_with_reconnects(Run *run, Error *error)
                                                         : run->pipeline->sink->is_cut_off;
         if (curable && stop_is_requested())
             return true;
-        if (!run->is_established || !curable || retries++ == run->options->max_retries) {
+        bool is_counted = outcome == OUTCOME_SOURCE_FAILED || run->pipeline->sink->has_lost_lock;
+        if (!run->is_established || !curable ||
+            (is_counted && retries++ == run->options->max_retries)) {
             if (run->is_established && run->checkpoints.stored.summary)
                 error_add(error, error->kind, "The next run starts from %s.",
                           run->checkpoints.stored.summary);

@@ -44,6 +44,7 @@ struct Sink {
 
     /* Set with a failure that a new claim may cure. */
     bool is_cut_off;
+    bool has_lost_lock; /* and that was the cause */
 
     /* After claim() and load(): removes the position, first, and then all that is kept beside it.
      * The records stay. */

@@ -7,7 +7,7 @@
 /* The name of both the position's member that holds the stage, and its part with the progress. */
 static const char MEMBER[] = "snapshot";
 
-enum { BLOCKING_TRIES = 3 };
+enum { BLOCKING_TRIES = 3, DELAY_STEP_MILLIS = 20 };
 
 typedef enum Stage {
     STAGE_NONE,    /* finished or never asked for, with a position in the stream */
@@ -35,6 +35,7 @@ typedef struct SnapshotSource {
     bool needs_greeting;
     bool needs_introduction;
     bool has_introduced;
+    bool was_cut_short; /* inside a part, which the next connection reads again */
     bool last_was_own;
     Bytes greeting;
 } SnapshotSource;
@@ -109,6 +110,15 @@ static bool gives_up(SnapshotSource *snapshot, Error *error)
     return true;
 }
 
+static bool wait_holding(SnapshotSource *snapshot, int64_t millis, Error *error)
+{
+    for (int64_t end = clock_millis() + millis; clock_millis() < end;
+         sleep_millis(DELAY_STEP_MILLIS))
+        if (!snapshot->snapshotter->is_held(snapshot->stream, error))
+            return false;
+    return true;
+}
+
 /* The stream starts first and then waits: its checks come before any row, and it keeps a second
  * instance out. */
 static bool start(Source *source, Error *error)
@@ -116,8 +126,8 @@ static bool start(Source *source, Error *error)
     SnapshotSource *snapshot = (SnapshotSource *)source;
     const SnapshotOptions *options = &snapshot->options->snapshot;
     bool is_due = snapshot->stage == STAGE_PENDING || snapshot->stage == STAGE_UNFINISHED;
-    if (is_due && !snapshot->has_started)
-        sleep_millis(options->delay_ms);
+    if (is_due && !snapshot->has_started && !wait_holding(snapshot, options->delay_ms, error))
+        return false;
     while (is_due && !open_round(snapshot, error) && !gives_up(snapshot, error)) {
         if (!snapshot->progress.only)
             return false;
@@ -219,7 +229,8 @@ static bool reach_exact_point(Source *source)
     SnapshotSource *snapshot = (SnapshotSource *)source;
     Source *stream = snapshot->stream;
     if (!snapshot->reading)
-        return !stream->reach_exact_point || stream->reach_exact_point(stream);
+        return !snapshot->was_cut_short &&
+               (!stream->reach_exact_point || stream->reach_exact_point(stream));
     /* The introduction is made again until some rows are delivered. */
     return reading_reach_exact_point(snapshot->reading) &&
            !(snapshot->has_introduced && progress_is_empty(&snapshot->progress));
@@ -238,7 +249,7 @@ static void disconnect(Source *source)
     reading_close(snapshot->reading);
     progress_free(&snapshot->progress);
     snapshot->reading = NULL;
-    snapshot->is_streaming = snapshot->has_introduced = false;
+    snapshot->is_streaming = snapshot->has_introduced = snapshot->was_cut_short = false;
     snapshot->stream->disconnect(snapshot->stream);
 }
 
@@ -266,6 +277,8 @@ void snapshot_source_schedule(Source *source, json_object *tables)
     SnapshotSource *snapshot = (SnapshotSource *)source;
     if (!snapshot->reading)
         progress_load(&snapshot->progress, NULL);
+    else
+        snapshot->was_cut_short = !reading_reach_exact_point(snapshot->reading);
     reading_close(snapshot->reading);
     snapshot->reading = NULL;
     json_object_put(snapshot->progress.only);

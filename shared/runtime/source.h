@@ -13,7 +13,7 @@ typedef enum ReadResult {
     READ_CAUGHT_UP,   /* all that was committed before the first connection has been read */
     READ_STORE_FIRST, /* what comes next depends on the present position, so store it */
     READ_WORK,        /* call work(), then read again */
-    READ_RECONNECT,   /* store the position, and connect anew */
+    READ_RECONNECT,   /* store the position if it may be cut here, and connect anew */
     READ_FAILED,
 } ReadResult;
 

@@ -10,7 +10,15 @@ from confluent_kafka import Producer
 from harness.topics import count_records, read_json, read_raw
 from scenarios.delivery.sessions import end_sessions, insert_ids
 from scenarios.events import column, tables
-from scenarios.on_demand.asking import on_both, on_postgres
+from scenarios.on_demand.asking import (
+    SIGNAL_TABLE,
+    ask,
+    execute_snapshot,
+    insert_signal,
+    on_both,
+    on_postgres,
+    read_rows,
+)
 from scenarios.runs import (
     BAD_CONFIG,
     JSON_OUTPUT,
@@ -130,6 +138,25 @@ def test_a_killed_snapshot_sends_no_row_twice(source, exact_relay, kafka, name, 
     assert_counts_to(count, sorted(column(read_json(kafka, name))))
 
 
+@pytest.mark.long
+@on_postgres
+def test_a_signal_inside_a_blocking_snapshot_doubles_no_row(source, exact_relay, kafka, name):
+    source.execute(f"""
+        {BEADS} {insert_ids(source, "beads", 12_000)}
+        CREATE TABLE later AS SELECT -1 id; {SIGNAL_TABLE}
+    """)
+    exact_relay.config |= {**SLOWLY, "signal.data.collection": "public.signals"}
+    exact_relay.config |= {"producer.linger.ms": 50, "table.exclude.list": "public.signals"}
+    run = exact_relay.start()
+    insert_signal(source, execute_snapshot(source, "beads", "later", type="blocking"))
+    wait_for_kafka(run, kafka, f"{name}.public.beads", 500)
+    ask(exact_relay, "--stop", "public.later")
+    source.execute("INSERT INTO beads VALUES (12001)")
+    run.wait_until(lambda: 12_001 in column(read_json(kafka, name)), "the stream to go on")
+    records = read_json(kafka, f"{name}.public.beads")
+    assert_counts_to(12_000, [row["id"] for row in read_rows(records) if row["id"] <= 12_000])
+
+
 @on_postgres
 def test_a_quiet_run_commits_at_once_whatever_the_interval(source, exact_relay, kafka, name):
     run = exact_relay.start("--set", "offset.flush.interval.ms=3600000")
@@ -140,7 +167,7 @@ def test_a_quiet_run_commits_at_once_whatever_the_interval(source, exact_relay, 
 @on_postgres
 def test_a_topic_with_a_low_limit_gets_each_record_once(source, exact_relay, kafka, name):
     kafka.create_topic(f"{name}.public.small", settings={"max.message.bytes": 5000})
-    exact_relay.config["offset.flush.interval.ms"] = 1000
+    exact_relay.config |= {"offset.flush.interval.ms": 1000, "errors.max.retries": 0}
     source.execute(BEADS + "CREATE TABLE small (id int PRIMARY KEY);")
     exact_relay.catch_up()
     source.execute(f"INSERT INTO beads VALUES (1); {insert_ids(source, 'small', 500, 1)}")

@@ -434,3 +434,14 @@ def test_a_try_for_the_locks_is_bounded_as_a_whole(source, relay):
             time.sleep(0.6)
             writer.commit()
     assert_stops(run, OTHER_FAILURE, "lock the tables")
+
+
+@on_mysql
+def test_a_delay_may_outlast_the_silence_timeout(source, relay):
+    source.execute("CREATE TABLE bells (id INT PRIMARY KEY); INSERT INTO bells VALUES (1)")
+    relay.config |= {
+        "snapshot.mode": "initial",
+        "snapshot.delay.ms": 3000,
+        "source.silence.timeout.ms": 2000,
+    }
+    assert column(catch_up(relay)) == [1]
