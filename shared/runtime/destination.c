@@ -4,6 +4,7 @@
 #include "runtime/kafka_position.h"
 #include "runtime/kafka_sink.h"
 #include "runtime/stdout_sink.h"
+#include "runtime/topic_rules.h"
 
 bool destination_is_folder(const Options *options)
 {
@@ -12,6 +13,7 @@ bool destination_is_folder(const Options *options)
 
 void destination_check(Arena *arena, const Options *options, Error *error)
 {
+    topic_rules_parse(arena, &options->kafka, error);
     /* Reading moves the position, so where the changes go is never a guess. */
     if (options->output && options->kafka.bootstrap_servers)
         error_add(error, ERROR_CONFIG,
@@ -22,7 +24,7 @@ void destination_check(Arena *arena, const Options *options, Error *error)
             error, ERROR_CONFIG,
             "There is no destination. Set bootstrap.servers, or use --output DIR or --output -.");
     else if (!options->output)
-        kafka_sink_check_options(arena, options, error);
+        kafka_sink_check_options( options, error);
     else if (destination_is_folder(options))
         folder_sink_check_options(options, error);
     else if (options->kafka.exactly_once)

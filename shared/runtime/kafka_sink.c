@@ -326,9 +326,8 @@ static void close_sink(Sink *sink)
     arena_free(&kafka->prefixed);
 }
 
-void kafka_sink_check_options(Arena *arena, const Options *options, Error *error)
+void kafka_sink_check_options(const Options *options, Error *error)
 {
-    topic_rules_parse(arena, &options->kafka, error);
     for (int side = KEY; side < SIDE_COUNT; side++) {
         const ConverterOptions *converter = converter_of(options, side);
         const char *name = SIDE_NAMES[side];
