@@ -115,6 +115,12 @@ static bool check_anchor(Server *server, const LogPoint *end, const BinlogPositi
         return refuse_as_reset(position, error);
     if (log_file_number(position->anchor.file) < oldest)
         return true;
+    /* Until an event is read, the anchor is the file's start, which an earlier copy has too. */
+    Match is_short = position->anchor.offset == FIRST_EVENT_OFFSET
+                         ? server_file_ends_before(server, &position->delivered.place, error)
+                         : MATCH_NO;
+    if (is_short != MATCH_NO)
+        return is_short == MATCH_YES && refuse_as_reset(position, error);
 
     /* In another history the offset is likely inside an event, which the server reports as damage.
      */

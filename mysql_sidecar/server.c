@@ -369,19 +369,38 @@ bool server_find_gtids_at(Server *server, Arena *arena, LogPoint *point, Error *
            parse_gtids(server, rows.cells[0][0], &point->gtids, error);
 }
 
+static bool list_files(Server *server, Arena *arena, Rows *files, Error *error)
+{
+    return client_query(server->client, arena, "list the binlog's files", "SHOW BINARY LOGS", files,
+                        error);
+}
+
 static bool read_beginning(Server *server, Arena *arena, LogPoint *beginning, Error *error)
 {
-    static const char task[] = "list the binlog's files";
     Rows rows;
-    if (!client_query(server->client, arena, task, "SHOW BINARY LOGS", &rows, error))
+    if (!list_files(server, arena, &rows, error))
         return false;
     const char *file = rows.count > 0 && rows.cells[0][0] ? rows.cells[0][0] : "";
     snprintf(beginning->place.file, sizeof beginning->place.file, "%s", file);
     beginning->place.offset = FIRST_EVENT_OFFSET;
     if (server->is_mariadb)
         return server_find_gtids_at(server, arena, beginning, error);
-    return client_query(server->client, arena, task, "SELECT @@GLOBAL.gtid_purged", &rows, error) &&
+    return client_query(server->client, arena, "find the beginning of the binlog",
+                        "SELECT @@GLOBAL.gtid_purged", &rows, error) &&
            parse_gtids(server, rows.count > 0 ? rows.cells[0][0] : NULL, &beginning->gtids, error);
+}
+
+Match server_file_ends_before(Server *server, const LogPlace *place, Error *error)
+{
+    Arena arena = {.allocator = HEAP};
+    Rows files;
+    Match match = list_files(server, &arena, &files, error) ? MATCH_NO : MATCH_FAILED;
+    for (size_t i = 0; i < files.count; i++)
+        if (files.cells[i][0] && files.cells[i][1] && strcmp(files.cells[i][0], place->file) == 0 &&
+            strtoull(files.cells[i][1], NULL, 10) < place->offset)
+            match = MATCH_YES;
+    arena_free(&arena);
+    return match;
 }
 
 bool server_find_beginning(Server *server, LogPoint *beginning, Error *error)

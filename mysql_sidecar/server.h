@@ -51,6 +51,9 @@ const char *server_query_setting(const Server *server);
 bool server_find_beginning(Server *server, LogPoint *beginning, Error *error);
 bool server_find_end(Server *server, LogPoint *end, Error *error);
 
+/* Whether the binlog still has that file, and it ends before the place. */
+Match server_file_ends_before(Server *server, const LogPlace *place, Error *error);
+
 /* Whether it is applying another server's changes. */
 Match server_is_replicating(Server *server, Error *error);
 

@@ -1,5 +1,7 @@
 """GTIDs carry a run over to the promoted replica."""
 
+import shutil
+
 import pytest
 
 from harness.mysql import MariaDb, MySql
@@ -195,10 +197,31 @@ def test_a_replica_that_has_purged_what_is_not_delivered(pair, promote, relay):
 def test_a_reset_log(pair, relay):
     catch_up(relay)
     insert(pair.source, 1)
+    catch_up(relay)
     pair.detach()
     reset_log(pair.source.database())
     insert(pair.source, 2, 3, 4)
     assert_stops_and_heals(relay, pair.source, [1, 2, 3, 4], "reset")
+
+
+@long
+@pytest.mark.parametrize("has_read", [False, True], ids=["just_begun", "has_read"])
+def test_a_server_that_is_restored_from_a_copy_of_its_disk(pair, relay, tmp_path, has_read):
+    server, data = pair.source, pair.source.folder / "data"
+    pair.detach()
+    with frozen(server.process.pid):
+        shutil.copytree(data, tmp_path / "data")
+    insert(server, 1)
+    catch_up(relay)
+    if has_read:
+        insert(server, 2)
+        assert column(catch_up(relay)) == [2]
+    server.abort()
+    shutil.rmtree(data)
+    shutil.move(tmp_path / "data", data)
+    server.start()
+    insert(server, 10, 11, 12)
+    assert_stops_and_heals(relay, server, [10, 11, 12], "restored")
 
 
 def write_on_replica(pair, statement):
