@@ -260,13 +260,9 @@ json_object *adopted_start_find(Server *server, const Options *options,
                  foreign,
                  .scratch.allocator = HEAP,
                  .payloads.buffer.allocator = HEAP,
-                 .group = {options,
-                           server->is_mariadb,
-                           foreign->point.place.offset,
-                           foreign->events,
-                           foreign->rows,
-                           {.allocator = HEAP},
-                           {.allocator = HEAP}},
+                 .group = {options, server->is_mariadb, foreign->point.place.offset,
+                           foreign->events, foreign->rows, .arena.allocator = HEAP,
+                           .scratch.allocator = HEAP},
                  .later.is_mariadb = server->is_mariadb};
     bool by_gtid = foreign->has_gtids && server->has_gtids &&
                    !(options->resumes_by_file && foreign->is_debeziums);

@@ -11,18 +11,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The server does not say which reader has which id, and shows other users' connections only in
- * these two ways. Where neither is open to us, there may be any. */
+/* The server does not say which reader has which id, and shows other users' connections only in its
+ * performance schema. Where that is off or closed to us, there may be any. */
 static bool may_have_readers(Server *server, Arena *arena)
 {
     Rows rows;
-    return !client_query(
-               server->client, arena, "count the readers of the binlog",
-               server->is_mariadb
-                   ? "SHOW GLOBAL STATUS WHERE Variable_name = 'Slaves_connected' AND Value > 0"
-                   : "SELECT 1 FROM performance_schema.threads WHERE processlist_command LIKE "
-                     "'Binlog Dump%' UNION SELECT 1 FROM DUAL WHERE NOT @@performance_schema",
-               &rows, &(Error){0}) ||
+    return !client_query(server->client, arena, "look for readers of the binlog",
+                         "SELECT 1 FROM performance_schema.threads WHERE processlist_command LIKE "
+                         "'Binlog Dump%' UNION SELECT 1 FROM DUAL WHERE NOT @@performance_schema",
+                         &rows, &(Error){0}) ||
            rows.count > 0;
 }
 

@@ -164,12 +164,15 @@ def test_takeover_from_a_debezium_killed_inside_a_transaction(
 
     with counting_up(source, pause=0.05):
         wait_until(lambda: not source.is_streaming(name), "the server to notice")
+        if fixture != "database" and not source.value("SELECT @@performance_schema"):
+            assert_stops(relay.launch(command="adopt"), OTHER_FAILURE, "gone for good")
+            del relay.config["status.storage.topic"]
         report = relay.launch(command="adopt").succeed().stdout.decode()
         run = relay.start()
         wait_for_more(run, kafka, name)
     assert run.stop() == 0
     relay.catch_up()
-    assert "still lists Debezium as running" in report
+    assert ("still lists Debezium" in report) == ("status.storage.topic" in relay.config)
     assert_stops(relay.launch(command="adopt"), NEEDS_A_PERSON, "already has a position")
 
     boats = table_records(kafka, name, "boats")

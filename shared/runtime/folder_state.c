@@ -141,13 +141,14 @@ bool folder_part_write(const Folder *folder, const char *name, Bytes text, Error
 bool folder_parts_remove(const Folder *folder, Error *error)
 {
     DIR *listing = opendir(folder->work.text);
-    bool is_done = listing || folder_fail(error, "read", folder->work.text);
+    if (!listing)
+        return folder_fail(error, "read", folder->work.text);
+    bool is_done = true;
     for (const struct dirent *entry; is_done && (entry = readdir(listing));) {
         Path path = path_of("%s/%s", folder->work.text, entry->d_name);
         is_done = strncmp(entry->d_name, "part.", strlen("part.")) != 0 || unlink(path.text) == 0 ||
                   folder_fail(error, "remove", path.text);
     }
-    if (listing)
-        closedir(listing);
+    closedir(listing);
     return is_done;
 }
