@@ -148,14 +148,12 @@ def test_takeover_from_a_debezium_killed_inside_a_transaction(
     source.execute("CREATE TABLE boats (id int PRIMARY KEY)")
     # Small batches keep Debezium slow.
     config = {**config_of(source, name), "max.batch.size": 10, "max.queue.size": 11}
-    series = "generate_series(1, %d) n" if fixture == "database" else None
+    series = f"generate_series(1, {total}) n" if fixture == "database" else numbers(total)
     with Connect(kafka) as worker:
         relay = make_relay(source, config, worker_settings(kafka, worker))
         debezium = worker.start_connector(config)
         debezium.wait_until(lambda: source.is_streaming(name), "to stream")
-        source.execute(
-            f"INSERT INTO boats SELECT n FROM {series % total if series else numbers(total)}"
-        )
+        source.execute(f"INSERT INTO boats SELECT n FROM {series} ORDER BY n")
         wait_for_kafka(debezium, kafka, f"{name}.", 500)
         debezium.wait_for_offset(lambda offset: "row" in offset or "lsn_proc" in offset)
         worker.abort()
