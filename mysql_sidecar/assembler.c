@@ -68,14 +68,8 @@ static void advance(Assembler *assembler)
     BinlogPosition *position = &assembler->position;
     if (log_place_compare(&assembler->next, &assembler->read.place) > 0)
         log_place_copy(&assembler->read.place, &assembler->next);
-    if (log_place_compare(&assembler->next, &position->delivered.place) > 0) {
+    if (log_place_compare(&assembler->next, &position->delivered.place) > 0)
         log_place_copy(&position->delivered.place, &assembler->next);
-        if (dump_can_start_at(assembler->last_offset)) {
-            log_place_copy(&position->anchor, &assembler->next);
-            position->anchor.offset = assembler->last_offset;
-            position->anchor_fingerprint = assembler->last_fingerprint;
-        }
-    }
 
     const LogPoint *resume = assembler->prepared ? &assembler->prepared->before : &assembler->read;
     if (position->by_gtid || dump_can_start_at(resume->place.offset))
@@ -419,6 +413,17 @@ static bool take_event(void *context, const Event *event, Error *error)
     }
 }
 
+/* Before a committed group is finished, since a position may count some of its rows. */
+static void move_anchor(BinlogPosition *position, const Event *event, const LogPlace *next)
+{
+    if (log_place_compare(next, &position->delivered.place) <= 0 ||
+        !dump_can_start_at(event->offset))
+        return;
+    log_place_copy(&position->anchor, next);
+    position->anchor.offset = event->offset;
+    position->anchor_fingerprint = event_fingerprint(event);
+}
+
 bool assembler_take(Assembler *assembler, const Event *event, const LogPlace *next, Error *error)
 {
     /* Another server's log may end in transactions that it does not send, since we have them. */
@@ -434,8 +439,7 @@ bool assembler_take(Assembler *assembler, const Event *event, const LogPlace *ne
         return false;
     if (assembler->is_open && !assembler->has_ended)
         return true;
-    assembler->last_offset = event->offset;
-    assembler->last_fingerprint = event_fingerprint(event);
+    move_anchor(&assembler->position, event, next);
     if (!assembler->is_open)
         advance(assembler);
     else if (!assembler->committed)

@@ -67,8 +67,6 @@ typedef struct Assembler {
     size_t savepoint_room;
     PayloadReader payloads;
 
-    uint64_t last_offset; /* of the last event */
-    uint32_t last_fingerprint;
     LogPlace next;
 } Assembler;
 

@@ -3,6 +3,7 @@
 #include "catalog.h"
 #include "event_bodies.h"
 #include "log_scan.h"
+#include "logged_statement.h"
 #include "origins.h"
 #include "payload.h"
 #include "runtime/system.h"
@@ -10,6 +11,7 @@
 
 typedef struct Search {
     Server *server;
+    Charsets *charsets;
     Origins origins;
     const GtidSet *delivered;
     const LogPlace *end;
@@ -32,20 +34,36 @@ static bool is_own(const Server *server, const Gtid *gtid)
                               : strncmp(text, server->identity, strlen(server->identity)) == 0;
 }
 
+static bool note_change(Search *search, TableName name, Error *error)
+{
+    Match captured = catalog_has_table(search->origins.options, name, error);
+    search->has_own_rows = search->has_own_rows || captured == MATCH_YES;
+    return captured != MATCH_FAILED;
+}
+
+static bool note_truncate(Search *search, const Event *event, Error *error)
+{
+    Statement statement;
+    return logged_statement_read(search->server, search->charsets, event, &search->scratch,
+                                 &statement, error) &&
+           (statement.verb != VERB_TRUNCATE || statement.target_count == 0 ||
+            note_change(search, statement.targets[0].name, error));
+}
+
 static bool note_table(void *context, const Event *event, Error *error)
 {
     Search *search = context;
     TableMapHeader header;
     if (event->type == EVENT_TRANSACTION_PAYLOAD)
         return payload_unpack(&search->payloads, event, note_table, search, error);
+    arena_reset(&search->scratch);
+    if (event_is_query(event->type))
+        return note_truncate(search, event, error);
     if (event->type != EVENT_TABLE_MAP || !table_map_parse_header(event->body, &header))
         return true;
-    arena_reset(&search->scratch);
     TableName name = {arena_copy(&search->scratch, header.database.data, header.database.length),
                       arena_copy(&search->scratch, header.table.data, header.table.length)};
-    Match captured = catalog_has_table(search->origins.options, name, error);
-    search->has_own_rows = search->has_own_rows || captured == MATCH_YES;
-    return captured != MATCH_FAILED;
+    return note_change(search, name, error);
 }
 
 static bool starts_group(Search *search, const Event *event)
@@ -92,19 +110,23 @@ static ScanStep seek_delivered(void *context, const Event *event, const LogPlace
 Match errant_find(Server *server, const Options *options, const GtidSet *delivered,
                   const LogPlace *end, Gtid *found, Error *error)
 {
+    Charsets charsets = {0};
     Search search = {server,
+                     &charsets,
                      {.options = options, .is_mariadb = server->is_mariadb},
                      delivered,
                      end,
                      .scratch.allocator = HEAP,
                      .payloads.buffer.allocator = HEAP};
-    bool scanned = log_scan_after(server->options, delivered, seek_own_rows, &search, error);
+    bool scanned = charsets_load(&charsets, server->client, error) &&
+                   log_scan_after(server->options, delivered, seek_own_rows, &search, error);
     if (scanned && search.has_own_rows) {
         LogPlace start = dump_start_for(search.after_own_rows);
         scanned = log_scan(server->options, &start, seek_delivered, &search, error);
     }
     payload_reader_free(&search.payloads);
     arena_free(&search.scratch);
+    charsets_free(&charsets);
     *found = search.own;
     return !scanned ? MATCH_FAILED : search.is_overtaken ? MATCH_YES : MATCH_NO;
 }

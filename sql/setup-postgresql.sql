@@ -12,6 +12,8 @@
 \if :{?reads} \else \set reads on \endif
 
 BEGIN;
+-- Or a user's function could stand in for a built-in one, and run as the superuser.
+SET LOCAL search_path = pg_catalog, pg_temp;
 SELECT format('CREATE ROLE %I', :'role') WHERE NOT EXISTS (SELECT FROM pg_roles WHERE rolname = :'role') \gexec
 ALTER ROLE :"role" LOGIN;
 ALTER ROLE :"role" REPLICATION;

@@ -211,6 +211,14 @@ static bool may_use_slot(PGconn *connection, const PGresult *slot, const Options
                     "The server is a standby, and the failover slot \"%s\" can be read only on the "
                     "primary. To decode on a standby, use another slot.name without slot.failover.",
                     name);
+    /* A list of hosts leads to a standby while the primary restarts, whose slot is intact. */
+    if (state->is_standby && !state->slot_exists && stored->lsn && !stored->is_from_standby &&
+        !options->database.drop_slot_on_stop)
+        return FAIL(
+            error, ERROR_TRANSIENT,
+            "The server is a standby, and the slot \"%s\" is on the primary. To decode on the "
+            "standby from now on, drop the connector and start it anew.",
+            name);
     if (state->slot_exists && stored->lsn && stored->system_id != state->system_id)
         return refuse_as_another_server(stored, state, "", error);
     return !state->slot_exists ||

@@ -118,9 +118,14 @@ static bool choose_start(Adoption *adoption, const SlotFacts *slot, WalPosition 
     if (adoption->at)
         return start_at_typed(adoption, slot, position, error);
     position->lsn = slot->confirmed;
-    /* Debezium cannot have read such a slot. */
+    /* Debezium cannot have read such a slot, so it may have been made after Debezium's end. */
     if (slot->has_own_plugin)
-        return true;
+        return !adoption->offset || slot->confirmed <= number_in(adoption->offset, "lsn") ||
+               FAIL(error, ERROR_PERMANENT,
+                    "The slot is past Debezium's offset, so the changes in between would be "
+                    "missing. "
+                    "If they are not needed, add --at " LSN_FORMAT ".",
+                    LSN_PARTS(slot->confirmed));
     if (adoption->offset)
         return start_at_offset(adoption, slot, position, error);
     if (adoption->lacks_offset)
@@ -262,7 +267,10 @@ static bool judge_holding(PGconn *connection, Arena *arena, const Options *optio
     bool is_from_here =
         number_in(position, "system_id") == server.system_id &&
         strcmp(json_member_text(position, "database"), options->database.dbname) == 0;
-    if (is_from_here && slot.is_here && slot.has_own_plugin)
+    /* A position is stored before it is confirmed, so a slot that is past it has another reader. */
+    Lsn stored = lsn_parse(json_member_text(position, "lsn"));
+    if (is_from_here && slot.is_here && slot.has_own_plugin &&
+        (!stored || slot.confirmed <= stored))
         holding->slot = recorded;
     if (*recorded && !is_from_here)
         holding->remark =

@@ -7,6 +7,7 @@ tombstone after a delete is step 2N + 1.
 """
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -78,6 +79,7 @@ class _Delivered:
     steps: int = 0
     last_step: int = -1
     last_row: Row | None = None
+    first_change_ms: float = math.inf
 
 
 def check(table: Table, rows: list[Row], events: Iterable[Event], promise: Promise) -> Verdict:
@@ -95,6 +97,7 @@ class _Checker:
         self._table = table
         self._promise = promise
         self._keys: dict[int, _Delivered] = {}
+        self._snapshot_end_ms = 0
 
     def take(self, key: int, partition: int, envelope: Row | None) -> None:
         self.verdict.records += 1
@@ -112,6 +115,10 @@ class _Checker:
         version = row["version"] + (operation == "d")
         if not self._could_be(key, operation, version, row):
             self._note(WRONG, key, f"never had {operation!r} with {row!s:.200}")
+        if operation == "r":
+            self._snapshot_end_ms = max(self._snapshot_end_ms, envelope["ts_ms"])
+        elif version == 1:
+            delivered.first_change_ms = envelope["source"]["ts_ms"]
         self._take_step(key, delivered, 0 if operation == "r" else 2 * version)
         delivered.last_row = envelope["after"]
 
@@ -164,6 +171,9 @@ class _Checker:
 
     def _compare_key(self, key: int, steps: int, row: Row | None) -> None:
         delivered = self._keys.pop(key, None) or _Delivered(0)
+        # On PostgreSQL any update may move a row, but only one before the snapshot's end excuses it.
+        if delivered.first_change_ms <= self._snapshot_end_ms:
+            steps &= ~1
         if missing := steps & ~delivered.steps:
             self._note(LOST, key, f"lacks {_name(missing.bit_length() - 1)}", missing.bit_count())
         elif invented := delivered.steps & ~steps & ~1:

@@ -100,8 +100,7 @@ static void compare_formats(Comparison *comparison)
             note(comparison, formats[i][0], formats[i][1], formats[i][2]);
 }
 
-/* Only the server knows whether a publication hides anything. Frames can be loaded without it,
- * unless the config names one. */
+/* Only the server knows whether a publication hides anything. */
 static bool compare_publications(Comparison *comparison, const Steward *steward, Error *error)
 {
     const Options *own = comparison->own;
@@ -118,10 +117,7 @@ static bool compare_publications(Comparison *comparison, const Steward *steward,
             error, error->kind,
             "The frames were made without the publication, and only the server can tell whether "
             "that hides anything. If it does not, set publication.autocreate.mode=filtered.");
-        if (options_is_given(own, &database->publication_name))
-            return false;
-        *error = (Error){0};
-        differs = false;
+        return false;
     }
     if (differs)
         note(comparison, "publication.name", wanted, captured);

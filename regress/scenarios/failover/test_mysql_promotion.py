@@ -224,6 +224,25 @@ def test_a_server_that_is_restored_from_a_copy_of_its_disk(pair, relay, tmp_path
     assert_stops_and_heals(relay, server, [10, 11, 12], "restored")
 
 
+@long
+def test_a_restore_to_just_before_a_partly_delivered_transaction(pair, relay, tmp_path):
+    server, data = pair.source, pair.source.folder / "data"
+    pair.detach()
+    shop = server.database("shop")
+    shop.execute("CREATE TABLE large (id bigint unsigned PRIMARY KEY)")
+    catch_up(relay)
+    with frozen(server.process.pid):
+        shutil.copytree(data, tmp_path / "data")
+    shop.execute(f"INSERT INTO large VALUES (1), (2), ({2**63})")
+    assert_run_stops(relay, NEEDS_A_PERSON, "large")
+    server.abort()
+    shutil.rmtree(data)
+    shutil.move(tmp_path / "data", data)
+    server.start()
+    shop.execute("INSERT INTO large VALUES (7), (8), (9)")
+    assert_run_stops(relay, NEEDS_A_PERSON, "restored")
+
+
 def write_on_replica(pair, statement):
     shop = pair.replica.database("shop")
     shop.execute(f"{'SET gtid_domain_id = 9;' if shop.is_mariadb else ''} {statement}")
@@ -247,6 +266,17 @@ def test_an_errant_transaction_is_not_sent_over_later_changes(pair, promote, rel
         lenient = ("--set", "event.processing.failure.handling.mode=warn")
         assert column(catch_up(relay, *lenient)) == [7, 3]
         assert catch_up(relay) == []
+
+
+@long
+def test_an_errant_truncate_is_not_sent_over_later_changes(pair, promote, relay):
+    catch_up(relay)
+    write_on_replica(pair, "TRUNCATE steps")
+    insert(pair.source, 2)
+    pair.await_replica()
+    assert column(catch_up(relay)) == [2]
+    promote()
+    assert_stops_and_heals(relay, pair.replica, [2], "errant transaction")
 
 
 @long
