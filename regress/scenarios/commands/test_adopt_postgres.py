@@ -229,3 +229,9 @@ def test_keys_keep_the_schema_id_that_the_topic_has(relay, database, kafka, regi
     relay.catch_up()
     keys = [record.key for record in read_raw(kafka, f"{name}.public.beads")]
     assert keys == [b"\0" + in_use.to_bytes(4) + b"\2"] * 2
+
+
+def test_a_slot_of_ours_that_is_past_debeziums_offset_is_refused(relay, database, name):
+    database.create_slot(name)
+    stale = json.dumps({"lsn": 1000, "lsn_proc": 1000, "lsn_commit": 1000})
+    assert_stops(command(relay, "adopt", "--at", stale), NEEDS_A_PERSON, "would be missing")

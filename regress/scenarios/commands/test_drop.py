@@ -127,3 +127,11 @@ def test_a_folder_keeps_its_files(relay, source):
     relay.catch_up("--output", "out")
     assert out.ids() == [1, 1]
     assert_stops(command(relay, "drop", "--output", "typo"), BAD_CONFIG, "no folder")
+
+
+def test_a_slot_that_another_reader_has_moved_stays(relay, database, name):
+    relay.catch_up(*JSON_OUTPUT)
+    insert(database, 1)
+    database.recvlogical(name)
+    assert "stays" in drop(relay).stderr
+    assert name in slots(database)

@@ -135,3 +135,11 @@ def test_a_publication_that_hides_rows_must_have_been_followed(relay, database, 
     assert_stops(load(relay, capture(1)), BAD_CONFIG, "publication.name")
     load(relay, capture(0, 2, options={"publication.name": name})).succeed()
     assert out.ids() == [2]
+
+
+def test_frames_are_refused_while_the_server_cannot_tell_of_a_publication(relay, capture, out):
+    frames = capture(1)
+    relay.config["database.password"] = "wrong"
+    assert_stops(load(relay, frames), BAD_CONFIG, "publication.autocreate.mode=filtered")
+    load(relay, frames, "--set", "publication.autocreate.mode=filtered").succeed()
+    assert out.ids() == [1]

@@ -183,3 +183,16 @@ def test_a_standby_before_16_is_refused(make_relay):
         if primary.major >= 16:
             pytest.skip("this server decodes on a standby")
         assert_run_stops(make_relay(standby.database()), OTHER_FAILURE, "PostgreSQL 16")
+
+
+def test_a_standby_without_the_slot_is_no_gap_while_the_primary_restarts(
+    primary, standby, make_relay
+):
+    relay = make_relay(primary.database(), {"snapshot.mode": "when_needed"})
+    catch_up(relay)
+    relay.config["database.hostname"] = ",".join(f"{s.host}:{s.port}" for s in (primary, standby))
+    primary.stop()
+    assert_run_stops(relay, OTHER_FAILURE, "is on the primary")
+    primary.start()
+    insert(primary, 1)
+    assert operations(catch_up(relay)) == ["c"]
