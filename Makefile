@@ -22,7 +22,7 @@ CACHE = $(shell regress/install.sh --print-cache)
 VENV = $(CACHE)/venv/bin
 PYTHON = PYTHONPATH=regress $(VENV)/python
 QUICK_TESTS = $(PYTHON) -m pytest -m 'not long'
-SECOND_HALF = regress/scenarios/mysql regress/scenarios/postgres
+SECOND_HALF = regress/scenarios/mysql regress/scenarios/postgres regress/scenarios/folder regress/chaos
 QUICKLY = $(MAKE) -s -j$(shell nproc)
 
 SHARED = $(wildcard shared/*/*.c)

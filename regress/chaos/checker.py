@@ -171,7 +171,7 @@ class _Checker:
 
     def _compare_key(self, key: int, steps: int, row: Row | None) -> None:
         delivered = self._keys.pop(key, None) or _Delivered(0)
-        # On PostgreSQL any update may move a row, but only one before the snapshot's end excuses it.
+        # On PostgreSQL any update may move a row. Only one before the snapshot's end counts.
         if delivered.first_change_ms <= self._snapshot_end_ms:
             steps &= ~1
         if missing := steps & ~delivered.steps:
