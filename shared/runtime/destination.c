@@ -24,7 +24,7 @@ void destination_check(Arena *arena, const Options *options, Error *error)
             error, ERROR_CONFIG,
             "There is no destination. Set bootstrap.servers, or use --output DIR or --output -.");
     else if (!options->output)
-        kafka_sink_check_options( options, error);
+        kafka_sink_check_options(options, error);
     else if (destination_is_folder(options))
         folder_sink_check_options(options, error);
     else if (options->kafka.exactly_once)
