@@ -22,7 +22,9 @@ CACHE = $(shell regress/install.sh --print-cache)
 VENV = $(CACHE)/venv/bin
 PYTHON = PYTHONPATH=regress $(VENV)/python
 QUICK_TESTS = $(PYTHON) -m pytest -m 'not long'
-SECOND_HALF = regress/scenarios/mysql regress/scenarios/postgres regress/scenarios/folder regress/chaos
+TEST_PARTS = test-part-1 test-part-2 test-part-3
+PART_2 = $(addprefix regress/scenarios/,mysql postgres folder) regress/chaos
+PART_3 = $(addprefix regress/scenarios/,on_demand security)
 QUICKLY = $(MAKE) -s -j$(shell nproc)
 
 SHARED = $(wildcard shared/*/*.c)
@@ -37,7 +39,7 @@ KAFKA_EXAMPLES = $(addprefix example-,jdbc-sink flink-sql instead-of-polling out
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 .PHONY: all plugin install clean demo demo-kafka bench chaos docs format lint lint-c
-.PHONY: test test-builds test-unit run-unit-tests test-scenarios test-first-half test-second-half test-long
+.PHONY: test test-builds test-unit run-unit-tests test-scenarios $(TEST_PARTS) test-long
 .PHONY: example-recvlogical-jq $(KAFKA_EXAMPLES)
 .SECONDARY:
 MAKEFLAGS += --no-print-directory
@@ -140,19 +142,19 @@ $(BUILD)/unit/%: $(call objects,regress/unit/%.c $(UNIT_SUPPORT) $(filter-out %/
 run-unit-tests: $(patsubst regress/%.c,$(BUILD)/%,$(UNIT_TESTS))
 	@for program in $^; do echo $$program; $$program || exit 1; done
 
-# Tests wait for servers much of the time, so two halves run side by side, each with its own.
+# Tests wait for servers much of the time, so two parts run side by side, each with its own.
 test-scenarios: test-builds
 ifdef PYTEST_ARGS
 	$(QUICK_TESTS) $(PYTEST_ARGS)
 else
-	@+$(MAKE) -j2 --output-sync=target test-first-half test-second-half
+	@+$(MAKE) -j2 --output-sync=target $(TEST_PARTS)
 endif
 
-test-first-half:
-	$(QUICK_TESTS) $(addprefix --ignore=,$(SECOND_HALF))
+test-part-1:
+	$(QUICK_TESTS) $(addprefix --ignore=,$(PART_2) $(PART_3))
 
-test-second-half:
-	$(QUICK_TESTS) $(SECOND_HALF)
+test-part-2 test-part-3: test-part-%:
+	$(QUICK_TESTS) $(PART_$*)
 
 test-long:
 	@regress/install.sh test jdbc-sink flink

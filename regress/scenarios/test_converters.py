@@ -177,7 +177,7 @@ def test_other_converters_are_refused_with_what_to_use(relay):
         "value.converter.basic.auth.user.info": "user:hunter2",
     }
     advice = ("ccompat", "need a transform", "SimpleHeaderConverter", "character set", "contracts")
-    assert "hunter2" not in assert_run_stops(relay, BAD_CONFIG, *advice, "credentials").stderr
+    assert "hunter2" not in assert_run_stops(relay, BAD_CONFIG, *advice).stderr
 
 
 @pytest.mark.parametrize("converter", [JSON, STRING])

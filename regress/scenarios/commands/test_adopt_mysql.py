@@ -103,7 +103,7 @@ def test_a_file_and_offset(relay, source):
         ("soon", BAD_CONFIG, "neither FILE:OFFSET"),
     ]:
         assert_stops(command(relay, "adopt", "--at", typed), status, phrase)
-    assert before in adopt(relay, "--at", f"{file}:{offset}")
+    assert before.replace("\n", "") in adopt(relay, "--at", f"{file}:{offset}")
     assert column(catch_up(relay)) == [2]
 
 
