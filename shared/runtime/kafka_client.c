@@ -40,9 +40,11 @@ static void on_error(rd_kafka_t *client, int code, const char *reason, void *con
     if (code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN || code == RD_KAFKA_RESP_ERR__FATAL)
         return;
     snprintf(last_failure, sizeof last_failure, "%s", reason);
+    /* librdkafka does not repeat why it has no token. */
+    bool is_told_once = strstr(reason, "Failed to acquire") != NULL;
     if (on_trial) {
         kafka_security_explain(on_trial, (rd_kafka_resp_err_t)code, reason, &refusal);
-    } else if (started && clock_millis() >= next_complaint) {
+    } else if (started && (is_told_once || clock_millis() >= next_complaint)) {
         log_line("Kafka: %s. Trying again.", reason);
         next_complaint = clock_millis() + COMPLAINT_MILLIS;
     }

@@ -35,11 +35,8 @@ static void on_token_wanted(rd_kafka_t *client, const char *address, void *conte
     (void)context;
     void *sasl;
     Error error = {0};
-    if (sscanf(address, "%p", &sasl) != 1 || give_token(client, sasl, &error))
-        return;
-    /* librdkafka reports it only once, which the limit on its complaints may swallow. */
-    log_line("%s Trying again.", error.message);
-    rd_kafka_oauthbearer_set_token_failure(client, error.message);
+    if (sscanf(address, "%p", &sasl) == 1 && !give_token(client, sasl, &error))
+        rd_kafka_oauthbearer_set_token_failure(client, error.message);
 }
 
 bool kafka_security_configure(Arena *arena, const KafkaSecurity *security, rd_kafka_conf_t *conf,
