@@ -101,6 +101,13 @@ static void on_delivery(rd_kafka_t *client, const rd_kafka_message_t *message, v
                           &producer->rejection);
 }
 
+/* Returns false. */
+static bool note_failure(Producer *producer, const Error *error)
+{
+    producer->is_cut_off = error->kind == ERROR_TRANSIENT;
+    return false;
+}
+
 bool producer_poll(Producer *producer, int wait_millis, Error *error)
 {
     rd_kafka_poll(producer->client, wait_millis);
@@ -109,8 +116,7 @@ bool producer_poll(Producer *producer, int wait_millis, Error *error)
     /* The report that names the cause may come after those of the records that fell with it. */
     rd_kafka_flush(producer->client, QUEUE_WAIT_MILLIS);
     *error = producer->rejection;
-    producer->is_cut_off = error->kind == ERROR_TRANSIENT;
-    return false;
+    return note_failure(producer, error);
 }
 
 void producer_disconnect(Producer *producer)
@@ -145,13 +151,6 @@ static bool connect_client(Producer *producer, Error *error)
 {
     return create_client(producer, error) &&
            kafka_await_broker(producer->client, producer->options, error);
-}
-
-/* Returns false. */
-static bool note_failure(Producer *producer, const Error *error)
-{
-    producer->is_cut_off = error->kind == ERROR_TRANSIENT;
-    return false;
 }
 
 bool producer_take_over(Producer *producer, Error *error)

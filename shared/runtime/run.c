@@ -46,6 +46,11 @@ typedef enum Outcome {
     OUTCOME_SINK_FAILED
 } Outcome;
 
+static bool settle(Run *run, Error *error)
+{
+    return checkpoints_settle(&run->checkpoints, INT64_MAX, error);
+}
+
 static bool send_heartbeat(Run *run, Error *error)
 {
     ByteBuffer message = {.allocator = HEAP};
@@ -68,8 +73,7 @@ static bool beat(Run *run, Error *error)
         return true;
     /* The statement may wait long, which an open transaction must not. */
     if (options->heartbeat_query && run->pipeline->sink->wants_prompt_checkpoints &&
-        checkpoints_may_cut(&run->checkpoints) &&
-        !checkpoints_settle(&run->checkpoints, INT64_MAX, error))
+        checkpoints_may_cut(&run->checkpoints) && !settle(run, error))
         return false;
     Error failure = {0};
     if (options->heartbeat_query &&
@@ -89,7 +93,9 @@ static void wait_for_source(Run *run, bool after_small_message)
         return;
     }
     WITH_SOURCE(&run->keeper, readable.fd = run->source->socket(run->source));
-    bool has_duties = run->checkpoints.storing.source || run->checkpoints.first_delivery;
+    bool has_duties =
+        run->checkpoints.storing.source ||
+        (run->checkpoints.first_delivery && run->pipeline->sink->wants_prompt_checkpoints);
     poll(&readable, 1, has_duties ? TEND_MILLIS : IDLE_MILLIS);
 }
 
@@ -100,11 +106,6 @@ static bool deliver(Run *run, Bytes message, Error *error)
     run->has_greeted = true;
     WITH_SOURCE(&run->keeper, run->source->accept(run->source));
     return true;
-}
-
-static bool settle(Run *run, Error *error)
-{
-    return checkpoints_settle(&run->checkpoints, INT64_MAX, error);
 }
 
 static void settle_after_failure(Run *run)
@@ -168,10 +169,9 @@ static Outcome open_stream(Run *run, Error *error)
 static Outcome wind_down(Run *run, Outcome outcome, Error *error)
 {
     const Sink *sink = run->pipeline->sink;
-    if (outcome == OUTCOME_DONE || outcome == OUTCOME_RECONNECT) {
+    if (outcome == OUTCOME_DONE || outcome == OUTCOME_RECONNECT)
         return !checkpoints_may_cut(&run->checkpoints) || settle(run, error) ? outcome
                                                                              : OUTCOME_SINK_FAILED;
-    }
     /* Once the connection is lost, another instance may have taken over. A sink that has failed may
      * hold part of a message, which the position does not cover. */
     bool may_store = outcome == OUTCOME_SOURCE_FAILED
